@@ -1,0 +1,3 @@
+"""The phasetrack client."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The models, as numba kernels over plain arrays."""

@@ -1,0 +1,72 @@
+"""How every kernel is compiled and cached.
+
+A stored log must replay to the same bits on any processor, so kernels use no `fastmath` and call no
+libm function but `sqrt`, whose result IEEE 754 fixes. They allocate nothing, which lets numba leave
+reference counting out.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+
+def _cache_folder() -> str:
+    """A folder for this exact source, because numba's cache misses edits to helpers in other files."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted([*package.glob("models/**/*.py"), *package.glob("tracker/*.py")]):
+        digest.update(path.read_bytes())
+    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("phasetrack")
+    return str(Path(base, digest.hexdigest()[:16]))
+
+
+_CACHE = _cache_folder()
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
+    try:
+        return cast(F, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+def inner(function: F) -> F:
+    """Compile a function that kernels call. Called from Python, it runs as plain Python."""
+    return cast(F, register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def array_at(_typing: Any, address: Any, shape: Any, dtype: Any) -> Any:
+    """In a kernel, the C-ordered array at an address, given a tuple as its shape.
+
+    This is `numba.carray` without reference counting. The caller keeps the memory alive.
+    """
+    array = numba.types.Array(dtype.dtype, len(shape), "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        made = context.make_array(array)(context, builder)
+        extents = cgutils.unpack_tuple(builder, arguments[1])
+        strides = [
+            context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(array.dtype)))
+        ]
+        for extent in reversed(extents[1:]):
+            strides.insert(0, builder.mul(strides[0], extent))
+        data = builder.inttoptr(arguments[0], made.data.type)
+        context.populate_array(
+            made, data=data, shape=extents, strides=strides, itemsize=strides[-1], meminfo=None
+        )
+        return made._getvalue()
+
+    return array(numba.intp, numba.types.UniTuple(numba.intp, len(shape)), dtype), generate

@@ -1,0 +1,1 @@
+"""One stream: its scaling, time, phases and χ."""
