@@ -1,46 +1,140 @@
-"""Phases for the papers' models, which only give a position: a phase is a place where winners gather."""
+"""Phases for the papers' models, which only give a position: a phase is a place where winners gather.
+
+A place holds the positions within a reach of its centre. The reach follows how closely positions
+repeat, so it is small on a clean stream and spans a whole cluster on a noisy one.
+"""
+
+import math
 
 import numpy as np
 
 from .base import MAX_PHASES
 from .jit import inner
-from .layout import Layout, Record, counter, integer, real
-
-PLACES = Layout(
-    used=integer(0, MAX_PHASES),
-    last=integer(-1, MAX_PHASES - 1),
-    clock=counter(),
-    seen=counter(MAX_PHASES),
-    centre=real((MAX_PHASES, 2)),
-    following=real(MAX_PHASES),
-)
+from .layout import Layout, Record, counter, fixed, integer, real
 
 _RATE = 0.1
+_PROVEN = 4  # visits before a place is reported as a phase
+_FORGOTTEN = 2000  # readings without a visit
+_WIDEST = 5.0  # reach, in least reaches
+_RECENT = 32  # positions among which one is expected to repeat
+_NOWHERE = 1e6  # the centre of a free slot
+
+PLACES = Layout(
+    least_reach=fixed(np.float64),
+    scatters=fixed(np.float64),  # in a reach
+    scatter=real(),  # the running median of the distance to the nearest recent position, in least reaches
+    recent=real((_RECENT, 2), np.float32),
+    slots=integer(0, MAX_PHASES),  # all from here on are free
+    last=integer(-1, MAX_PHASES - 1),
+    clock=counter(),
+    x=real(MAX_PHASES, np.float32),
+    y=real(MAX_PHASES, np.float32),
+    following=real(MAX_PHASES, np.float32),  # the running mean of the next reading
+    visits=integer(0, 255, MAX_PHASES, np.uint8),
+    seen=counter(MAX_PHASES),
+)
+
+
+def start_places(places: Record, least_reach: float, scatters: float) -> None:
+    places.least_reach, places.scatters, places.last = least_reach, scatters, -1
+    places.x[:] = _NOWHERE
 
 
 @inner
-def locate(
-    places: Record, x: float, y: float, reach: float, value: float, learn: bool, verdict: Record
-) -> None:
-    """Write the verdict for a position. A place holds the positions within `reach` of its centre."""
-    slot, least = -1, reach * reach
-    for place in range(places.used):
-        dx, dy = x - places.centre[place, 0], y - places.centre[place, 1]
-        if dx * dx + dy * dy < least:
-            slot, least = place, dx * dx + dy * dy
-    verdict.born = learn and slot < 0
+def stimulus(reading: float, verdict: Record) -> float:
+    """What a map is shown: the reading, or its forecast if it is missing.
+
+    It is kept near [0, 1], or one wild reading would drag units out of use, and off 0, or weights that
+    decay toward it would become denormal.
+    """
+    value = verdict.forecast[0] if math.isnan(reading) else reading
+    return min(max(value, -1.0), 2.0) if abs(value) > 1e-9 else 1e-9
+
+
+@inner
+def locate(places: Record, x: float, y: float, value: float, learn: bool, verdict: Record) -> None:
+    """Write the verdict for the position at which a map put a value."""
+    reach = places.least_reach * min(max(places.scatters * places.scatter, 1.0), _WIDEST)
+    slot, distance = _nearest(places, x, y, reach)
+    verdict.born = False
     if learn:
         if places.last >= 0:
-            places.following[places.last] += _RATE * (value + 1e-12 - places.following[places.last])
+            rate = max(1 / max(places.visits[places.last], 1), _RATE)
+            places.following[places.last] += rate * (value - places.following[places.last])
         if slot < 0:
-            slot = places.used if places.used < MAX_PHASES else int(np.argmin(places.seen))
-            places.used = max(places.used, slot + 1)
-            places.centre[slot, 0], places.centre[slot, 1], places.following[slot] = x, y, value
-        places.centre[slot, 0] += _RATE * (x - places.centre[slot, 0])
-        places.centre[slot, 1] += _RATE * (y - places.centre[slot, 1])
-        places.clock += 1
-        places.seen[slot] = places.clock
-    places.last = verdict.slot = slot
+            slot = _found(places, x, y, value)
+        _measure_scatter(places, x, y)
+        verdict.born = _visit(places, slot, x, y)
+        _tidy(places, slot, reach)
+    known = slot >= 0 and places.visits[slot] >= _PROVEN
+    places.last = slot
+    verdict.slot = slot if known else -1
     verdict.position[0], verdict.position[1] = x, y
-    verdict.confidence = 1 - least / (reach * reach)
+    verdict.confidence = (1 - distance / reach) * min(places.visits[slot] * _RATE, 1.0) if known else 0.0
     verdict.forecast[0] = places.following[slot] if slot >= 0 else value
+
+
+@inner
+def _nearest(places: Record, x: float, y: float, reach: float) -> tuple[int, float]:
+    """The nearest place within reach and its distance, or -1 and the reach."""
+    slot, nearest = -1, reach * reach
+    for place in range(places.slots):
+        dx, dy = x - places.x[place], y - places.y[place]
+        if dx * dx + dy * dy < nearest:
+            slot, nearest = place, dx * dx + dy * dy
+    return slot, min(math.sqrt(nearest), reach)
+
+
+@inner
+def _measure_scatter(places: Record, x: float, y: float) -> None:
+    """Nudge the median now and then, at a prime interval so that all states of a cycle have a say."""
+    if places.clock % 13 == 0:
+        limit, repeats = places.scatter * places.least_reach, False
+        for i in range(_RECENT):
+            dx, dy = x - places.recent[i, 0], y - places.recent[i, 1]
+            repeats |= dx * dx + dy * dy <= limit * limit
+        places.scatter = min(
+            max(places.scatter + (-0.01 if repeats else 0.01), 0.0), _WIDEST / places.scatters
+        )
+    places.recent[places.clock % _RECENT, 0], places.recent[places.clock % _RECENT, 1] = x, y
+
+
+@inner
+def _found(places: Record, x: float, y: float, value: float) -> int:
+    """Make a place in the first free slot, or else in the one unvisited for longest."""
+    slot = 0
+    for place in range(MAX_PHASES):
+        if places.seen[place] < places.seen[slot]:
+            slot = place
+    places.x[slot], places.y[slot], places.following[slot], places.visits[slot] = x, y, value, 0
+    places.slots = max(places.slots, slot + 1)
+    return slot
+
+
+@inner
+def _visit(places: Record, slot: int, x: float, y: float) -> bool:
+    """Move a place toward a position. Whether this visit makes it a phase."""
+    visits = places.visits[slot] = min(places.visits[slot] + 1, 255)
+    places.x[slot] += _RATE * (x + 1e-9 - places.x[slot])
+    places.y[slot] += _RATE * (y + 1e-9 - places.y[slot])
+    places.clock += 1
+    places.seen[slot] = places.clock
+    return bool(visits == _PROVEN)
+
+
+@inner
+def _tidy(places: Record, current: int, reach: float) -> None:
+    """Free the slot whose turn it is, if it is forgotten or a better known place is within its reach."""
+    slot = places.clock // 8 % MAX_PHASES
+    if places.clock % 8 or slot == current or places.visits[slot] == 0:
+        return
+    x, places.x[slot] = places.x[slot], _NOWHERE
+    rival, _ = _nearest(places, x, places.y[slot], reach)
+    if places.clock - places.seen[slot] > _FORGOTTEN or (
+        rival >= 0 and places.visits[rival] >= places.visits[slot]
+    ):
+        places.visits[slot] = places.seen[slot] = 0
+        while places.slots > 0 and places.visits[places.slots - 1] == 0:
+            places.slots -= 1
+    else:
+        places.x[slot] = x
