@@ -7,9 +7,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from phasetrack.limits import MAX_CHANNELS as MAX_CHANNELS
+
 from .layout import Layout, Record, flag, integer, real
 
-MAX_CHANNELS = 8
 MAX_PHASES = 64
 
 Weights: TypeAlias = NDArray[np.float32]

@@ -8,6 +8,7 @@ reference counting out.
 import hashlib
 import os
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -47,26 +48,41 @@ def inner(function: F) -> F:
     return cast(F, register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
+def _array(context: Any, builder: Any, kind: Any, data: Any, extents: list[Any]) -> Any:
+    made = context.make_array(kind)(context, builder)
+    strides = [context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    for extent in reversed(extents[1:]):
+        strides.insert(0, builder.mul(strides[0], extent))
+    context.populate_array(
+        made, data=data, shape=extents, strides=strides, itemsize=strides[-1], meminfo=None
+    )
+    return made._getvalue()
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def array_at(_typing: Any, address: Any, shape: Any, dtype: Any) -> Any:
     """In a kernel, the C-ordered array at an address, given a tuple as its shape.
 
     This is `numba.carray` without reference counting. The caller keeps the memory alive.
     """
-    array = numba.types.Array(dtype.dtype, len(shape), "C")
+    kind = numba.types.Array(dtype.dtype, len(shape), "C")
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        made = context.make_array(array)(context, builder)
-        extents = cgutils.unpack_tuple(builder, arguments[1])
-        strides = [
-            context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(array.dtype)))
-        ]
-        for extent in reversed(extents[1:]):
-            strides.insert(0, builder.mul(strides[0], extent))
-        data = builder.inttoptr(arguments[0], made.data.type)
-        context.populate_array(
-            made, data=data, shape=extents, strides=strides, itemsize=strides[-1], meminfo=None
-        )
-        return made._getvalue()
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        data = builder.inttoptr(arguments[0], context.get_data_type(kind.dtype).as_pointer())
+        return _array(context, builder, kind, data, cgutils.unpack_tuple(builder, arguments[1]))
 
-    return array(numba.intp, numba.types.UniTuple(numba.intp, len(shape)), dtype), generate
+    return kind(numba.intp, numba.types.UniTuple(numba.intp, len(shape)), dtype), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def on_stack(_typing: Any, shape: Any, dtype: Any) -> Any:
+    """In a kernel, a small uninitialised array that lasts until the function returns. Not for loops."""
+    kind = numba.types.Array(dtype.dtype, len(shape), "C")
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        extents = cgutils.unpack_tuple(builder, arguments[0])
+        data = builder.alloca(context.get_data_type(kind.dtype), reduce(builder.mul, extents))
+        data.align = 32
+        return _array(context, builder, kind, data, extents)
+
+    return kind(numba.types.UniTuple(numba.intp, len(shape)), dtype), generate

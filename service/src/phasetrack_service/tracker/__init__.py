@@ -1,1 +1,5 @@
 """One stream: its scaling, time, phases and χ."""
+
+from .tracker import Tracker
+
+__all__ = ["Tracker"]

@@ -1,0 +1,157 @@
+"""χ, from section 2.3 of Fix and Frezza-Buet (2019), and the window of labelled readings behind it."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from phasetrack.limits import MAX_LABELS
+
+from ..models.jit import inner, kernel, on_stack
+from ..models.layout import Layout, Record, counter, flag, integer, real
+
+WINDOW = 100
+_CURVE = 64
+
+PAIRS = Layout(
+    count=counter(),
+    position=real((WINDOW, 2)),
+    label=integer(0, MAX_LABELS - 1, WINDOW, np.int16),
+    missed=flag(WINDOW),  # the phase's name was not this label
+    # χ over the map's life. When the curve is full, every other point goes and the stride doubles.
+    points=integer(0, _CURVE - 1),
+    stride=integer(WINDOW, 2**62),
+    curve=real(_CURVE, np.float32),
+    curve_step=counter(_CURVE),
+)
+
+
+@inner
+def add_pair(pairs: Record, position: NDArray[np.float64], label: int, missed: bool) -> bool:
+    """Return whether the curve is due a point."""
+    k = pairs.count % WINDOW
+    pairs.position[k, 0], pairs.position[k, 1] = position[0], position[1]
+    pairs.label[k], pairs.missed[k] = label, missed
+    pairs.count += 1
+    return bool(k == WINDOW - 1 and pairs.count % pairs.stride == 0)
+
+
+@inner
+def extend_curve(pairs: Record, dimensions: int, step: int) -> None:
+    pairs.curve[pairs.points], pairs.curve_step[pairs.points] = window_chi(pairs, dimensions), step
+    pairs.points += 1
+    if pairs.points == _CURVE:
+        pairs.points, pairs.stride = _CURVE // 2, min(2 * pairs.stride, 2**61)
+        for k in range(pairs.points):
+            pairs.curve[k], pairs.curve_step[k] = pairs.curve[2 * k + 1], pairs.curve_step[2 * k + 1]
+
+
+@inner
+def held_out_error(pairs: Record) -> float:
+    count, missed = min(pairs.count, WINDOW), 0
+    for k in range(count):
+        missed += pairs.missed[k]
+    return missed / count if count else np.nan
+
+
+@inner
+def window_chi(pairs: Record, dimensions: int) -> float:
+    """The training error of one-versus-one decision stumps; NaN with no pairs.
+
+    Each stump cuts the axis that separates its two labels best. Ties go to the first axis, the lower
+    label below the cut, the lowest cut and, in the vote, the lowest label.
+    """
+    count = min(pairs.count, WINDOW)
+    if count == 0:
+        return np.nan
+    line = on_stack((2, WINDOW), np.float64)  # each axis's positions, sorted by label and then by position
+    starts = on_stack((WINDOW + 1,), np.int64)
+    votes = on_stack((WINDOW, WINDOW), np.uint8)
+    order = on_stack((WINDOW,), np.int64)
+    for axis in range(dimensions):
+        _sort(pairs.label[:count], pairs.position[:, axis], order)
+        for k in range(count):
+            line[axis, k] = pairs.position[order[k], axis]
+    at = on_stack((2, WINDOW), np.float64)  # the same points with both coordinates together
+    classes = 0
+    for k in range(count):
+        at[0, k], at[1, k] = pairs.position[order[k], 0], pairs.position[order[k], 1]
+        if k == 0 or pairs.label[order[k]] != pairs.label[order[k - 1]]:
+            starts[classes] = k
+            for other in range(count):
+                votes[classes, other] = 0
+            classes += 1
+    starts[classes] = count
+
+    for a in range(classes):
+        for b in range(a + 1, classes):
+            fewest, best, cut, flipped = count + 1, 0, 0.0, False
+            for axis in range(dimensions):
+                stump = _stump(line[axis, starts[a] : starts[a + 1]], line[axis, starts[b] : starts[b + 1]])
+                if stump[0] < fewest:
+                    best, (fewest, cut, flipped) = axis, stump
+            low, high = (votes[b], votes[a]) if flipped else (votes[a], votes[b])
+            for k in range(count):
+                below = at[best, k] < cut
+                low[k] += below
+                high[k] += not below
+    return _errors(votes, starts[: classes + 1]) / count
+
+
+@inner
+def _sort(labels: NDArray[np.int16], positions: NDArray[np.float64], order: NDArray[np.int64]) -> None:
+    for new in range(len(labels)):
+        k = new
+        while k > 0 and (labels[order[k - 1]], positions[order[k - 1]]) > (labels[new], positions[new]):
+            order[k] = order[k - 1]
+            k -= 1
+        order[k] = new
+
+
+@inner
+def _stump(a: NDArray[np.float64], b: NDArray[np.float64]) -> tuple[int, float, bool]:
+    """The errors and the cut that best part two sorted sets, and whether `b` lies below it."""
+    i = j = 0
+    fewest, cut = len(a), -np.inf
+    fewest_flipped, cut_flipped = len(b), -np.inf
+    previous = np.inf
+    for _ in range(len(a) + len(b)):
+        from_a = j == len(b) or (i < len(a) and a[i] <= b[j])
+        here = a[i] if from_a else b[j]
+        if here > previous:
+            if len(a) - i + j < fewest:
+                fewest, cut = len(a) - i + j, (previous + here) / 2
+            if len(b) - j + i < fewest_flipped:
+                fewest_flipped, cut_flipped = len(b) - j + i, (previous + here) / 2
+        i, j, previous = i + from_a, j + (not from_a), here
+    return (fewest, cut, False) if fewest <= fewest_flipped else (fewest_flipped, cut_flipped, True)
+
+
+@inner
+def _errors(votes: NDArray[np.uint8], starts: NDArray[np.int64]) -> int:
+    errors = 0
+    for true in range(len(starts) - 1):
+        for k in range(starts[true], starts[true + 1]):
+            winner = 0
+            for other in range(1, len(starts) - 1):
+                if votes[other, k] > votes[winner, k]:
+                    winner = other
+            errors += winner != true
+    return errors
+
+
+@kernel
+def _chi_of(pairs: Record, dimensions: int) -> float:
+    return window_chi(pairs[0], dimensions)
+
+
+def chi(positions: ArrayLike, states: ArrayLike) -> float | None:
+    """χ of the last 100 (position, state) pairs. Negative states are left out; None if all are."""
+    states = np.asarray(states)
+    kept = np.flatnonzero(states >= 0)[-WINDOW:]
+    if not len(kept):
+        return None
+    at = np.asarray(positions)[kept].reshape(len(kept), -1)
+    pairs = np.zeros(1, PAIRS.dtype)
+    pairs["count"] = len(kept)
+    pairs["position"][0, : len(kept), : at.shape[1]] = at
+    pairs["label"][0, : len(kept)] = np.unique(states[kept], return_inverse=True)[1]
+    return _chi_of(pairs, at.shape[1])
