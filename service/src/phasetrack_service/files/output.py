@@ -1,0 +1,45 @@
+"""Writing results as CSV, JSON Lines or Parquet."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+import polars.selectors as cs
+
+_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
+
+
+def format_of(path: Path) -> str:
+    """Return the format that a file's name asks for."""
+    return _SUFFIXES.get(path.suffix.lower(), "csv")
+
+
+def write_results(frames: Iterable[pl.DataFrame], stream: BinaryIO, form: str) -> None:
+    """Write frames of one schema. The text formats are flushed frame by frame."""
+    if form == "parquet":
+        _write_parquet(frames, stream)
+        return
+    for index, frame in enumerate(frames):
+        frame = frame.with_columns(cs.datetime().dt.to_string("iso:strict").str.replace(r"\.0+\b", ""))
+        if form == "csv":
+            text = frame.with_columns(_inert(cs.string())).write_csv(include_header=index == 0)
+        else:
+            text = frame.write_ndjson()
+        stream.write(text.encode())
+        stream.flush()
+
+
+def _inert(text: pl.Expr) -> pl.Expr:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    formula = text.str.contains(r"^\s*[-+=@＝＋－＠]") & ~text.str.contains(r"^[-+]?\d+(\.\d+)?$")
+    return pl.when(formula).then(text.str.replace("^", "'")).otherwise(text)
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
+    held: list[pl.DataFrame] = []
+    try:
+        held.extend(frames)
+    finally:  # an interrupted run still leaves a whole file of what it answered
+        if held:
+            pl.concat(held).write_parquet(stream)
