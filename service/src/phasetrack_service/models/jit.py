@@ -48,6 +48,11 @@ def inner(function: F) -> F:
     return cast(F, register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
+def inlined(function: F) -> F:
+    """`inner`, copied into each caller: for a step so short that passing arrays to it is much of its cost."""
+    return cast(F, register_jitable(no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
 def _array(context: Any, builder: Any, kind: Any, data: Any, extents: list[Any]) -> Any:
     made = context.make_array(kind)(context, builder)
     strides = [context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
