@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from .base import MAX_PHASES
-from .jit import inner
+from .jit import inlined
 from .layout import Layout, Record, counter, fixed, integer, real
 
 _RATE = 0.1
@@ -40,7 +40,7 @@ def start_places(places: Record, least_reach: float, scatters: float) -> None:
     places.x[:] = _NOWHERE
 
 
-@inner
+@inlined
 def stimulus(reading: float, verdict: Record) -> float:
     """What a map is shown: the reading, or its forecast if it is missing.
 
@@ -51,7 +51,7 @@ def stimulus(reading: float, verdict: Record) -> float:
     return min(max(value, -1.0), 2.0) if abs(value) > 1e-9 else 1e-9
 
 
-@inner
+@inlined
 def locate(places: Record, x: float, y: float, value: float, learn: bool, verdict: Record) -> None:
     """Write the verdict for the position at which a map put a value."""
     reach = places.least_reach * min(max(places.scatters * places.scatter, 1.0), _WIDEST)
@@ -74,7 +74,7 @@ def locate(places: Record, x: float, y: float, value: float, learn: bool, verdic
     verdict.forecast[0] = places.following[slot] if slot >= 0 else value
 
 
-@inner
+@inlined
 def _nearest(places: Record, x: float, y: float, reach: float) -> tuple[int, float]:
     """The nearest place within reach and its distance, or -1 and the reach."""
     slot, nearest = -1, reach * reach
@@ -85,7 +85,7 @@ def _nearest(places: Record, x: float, y: float, reach: float) -> tuple[int, flo
     return slot, min(math.sqrt(nearest), reach)
 
 
-@inner
+@inlined
 def _measure_scatter(places: Record, x: float, y: float) -> None:
     """Nudge the median now and then, at a prime interval so that all states of a cycle have a say."""
     if places.clock % 13 == 0:
@@ -99,7 +99,7 @@ def _measure_scatter(places: Record, x: float, y: float) -> None:
     places.recent[places.clock % _RECENT, 0], places.recent[places.clock % _RECENT, 1] = x, y
 
 
-@inner
+@inlined
 def _found(places: Record, x: float, y: float, value: float) -> int:
     """Make a place in the first free slot, or else in the one unvisited for longest."""
     slot = 0
@@ -111,7 +111,7 @@ def _found(places: Record, x: float, y: float, value: float) -> int:
     return slot
 
 
-@inner
+@inlined
 def _visit(places: Record, slot: int, x: float, y: float) -> bool:
     """Move a place toward a position. Whether this visit makes it a phase."""
     visits = places.visits[slot] = min(places.visits[slot] + 1, 255)
@@ -122,7 +122,7 @@ def _visit(places: Record, slot: int, x: float, y: float) -> bool:
     return bool(visits == _PROVEN)
 
 
-@inner
+@inlined
 def _tidy(places: Record, current: int, reach: float) -> None:
     """Free the slot whose turn it is, if it is forgotten or a better known place is within its reach."""
     slot = places.clock // 8 % MAX_PHASES

@@ -1,13 +1,14 @@
 """The recurrent map's parameters, and where its arrays lie among its weights."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base import Parameter, Parameters, Weights
 from ..gaussian import gaussian_taps
-from ..jit import inner
+from ..jit import inlined
 from ..layout import Layout, Record, fixed, real
 from ..places import PLACES, start_places
 from ..random import RANDOM, fill_uniform, seed_random
@@ -42,8 +43,7 @@ STATE = Layout(
     random=RANDOM,
     places=PLACES,
     units=fixed(np.int64),
-    radius=fixed(np.int64),  # of the blur, in units
-    margin=fixed(np.int64),  # the radius in whole vectors' worth of units
+    margin=fixed(np.int64),  # the blur's radius, in whole vectors' worth of units
     reach=fixed(np.int64),  # of learning, in units
     edges=fixed(np.int64, len(Arrays._fields)),
     sensitivity=fixed(np.float32),
@@ -52,7 +52,7 @@ STATE = Layout(
 )
 
 
-@inner
+@inlined
 def arrays(state: Record, weights: Weights) -> Arrays:
     at = state.edges
     return Arrays(
@@ -66,38 +66,44 @@ def arrays(state: Record, weights: Weights) -> Arrays:
     )
 
 
-def _measure(state: Record, parameters: Parameters) -> None:
-    units = state.units = int(parameters["units"])
-    radius = state.radius = math.ceil(4 * parameters["blur"] * (units - 1))
-    reach = state.reach = int(parameters["neighbourhood"] * (units - 1))
-    margin = state.margin = LANES * math.ceil(radius / LANES)
+@lru_cache(maxsize=16)
+def _blank(
+    units: float, neighbourhood: float, rate: float, sensitivity: float, blur: float
+) -> tuple[Record, Weights]:
+    """A map but for its random weights. It is cached, since a fleet makes thousands alike."""
+    state, last = STATE.new(), int(units) - 1
+    state.units, state.sensitivity = last + 1, sensitivity
+    radius, reach = math.ceil(4 * blur * last), int(neighbourhood * last)
+    state.reach, state.margin = reach, LANES * math.ceil(radius / LANES)
     filled = GROUP * math.ceil(units / GROUP)
-    blocks = filled // LANES
+    blocks, table = filled // LANES, 2 * (reach + LANES) + 1
     state.edges = np.cumsum(
-        [filled, filled, filled + 2 * margin, blocks + 2 * LANES, blocks, 2 * (reach + LANES) + 1, radius + 1]
+        [filled, filled, filled + 2 * state.margin, blocks + 2 * LANES, blocks, table, radius + 1]
     )
+
+    weights = np.full(state.edges[-1], FAR, np.float32)
+    parts = arrays(state, weights)
+    parts.mismatch[:] = parts.floors[:] = 2 * sensitivity
+    distances = np.abs(np.arange(table) - reach - LANES) / last
+    parts.rates[:] = rate * np.maximum(1 - distances / neighbourhood, 0)
+    parts.taps[:] = gaussian_taps(blur * last, radius)
+    state.shares = _shares(parts.taps)
+    start_places(state.places, least_reach=neighbourhood / 3, scatters=30)
+    return state, weights
 
 
 def size(parameters: Parameters, channels: int) -> int:
-    state = STATE.new()
-    _measure(state, parameters)
-    return int(state.edges[-1])
+    return len(_blank(**parameters)[1])
 
 
 def start(state: Record, weights: Weights, parameters: Parameters, channels: int, seed: int) -> None:
-    _measure(state, parameters)
-    parts, last = arrays(state, weights), state.units - 1
-    state.sensitivity = parameters["sensitivity"]
+    blank, weights[:] = _blank(**parameters)
+    for name in STATE.fields:
+        state[name] = blank[name]
     seed_random(state.random, seed)
+    parts = arrays(state, weights)
     for prototypes in (parts.input, parts.context):
-        prototypes[:] = FAR
         fill_uniform(state.random, prototypes[: state.units])
-    parts.mismatch[:] = parts.floors[:] = 2 * state.sensitivity
-    distances = np.abs(np.arange(len(parts.rates)) - state.reach - LANES) / last
-    parts.rates[:] = parameters["rate"] * np.maximum(1 - distances / parameters["neighbourhood"], 0)
-    parts.taps[:] = gaussian_taps(parameters["blur"] * last, state.radius)
-    state.shares = _shares(parts.taps)
-    start_places(state.places, least_reach=parameters["neighbourhood"] / 3, scatters=30)
 
 
 def _shares(taps: Weights) -> tuple[float, float, float]:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ..base import Reading, Weights
-from ..jit import inner
+from ..jit import inlined
 from ..layout import Record
 from ..places import locate, stimulus
 from ..random import uniform
@@ -31,7 +31,7 @@ from ..simd import (
 from .state import FAR, GROUP, Arrays, arrays
 
 
-@inner
+@inlined
 def step(state: Record, weights: Weights, reading: Reading, learn: bool, verdict: Record) -> None:
     parts, value = arrays(state, weights), stimulus(reading[0], verdict)
     learn = learn and not math.isnan(reading[0])
@@ -44,7 +44,7 @@ def step(state: Record, weights: Weights, reading: Reading, learn: bool, verdict
     locate(state.places, position, 0.0, value, learn, verdict)
 
 
-@inner
+@inlined
 def _match(state: Record, parts: Arrays, value: float) -> None:
     """Lines 1 and 2."""
     x, previous, width, margin = splat(value), splat(state.previous), splat(state.sensitivity), state.margin
@@ -62,7 +62,7 @@ def _match(state: Record, parts: Arrays, value: float) -> None:
         store(parts.floors, LANES + at // LANES, least_of_each(low + high))
 
 
-@inner
+@inlined
 def _bound(state: Record, parts: Arrays) -> int:
     """Bound each block's blurred mismatch from below, and return the most promising block.
 
@@ -83,7 +83,7 @@ def _bound(state: Record, parts: Arrays) -> int:
     return 0
 
 
-@inner
+@inlined
 def _blocks_within(bounds: Weights, first: int, limit: float) -> int:
     """A mask of the blocks, among the 64 from `first`, whose bound is at most `limit`."""
     mask = 0
@@ -92,7 +92,7 @@ def _blocks_within(bounds: Weights, first: int, limit: float) -> int:
     return mask
 
 
-@inner
+@inlined
 def _blur(state: Record, parts: Arrays, block: int) -> Vector:
     """μ'' ∗ k over one block, as a mismatch. Units past the last get too much to win."""
     mismatch, taps, at = parts.mismatch, parts.taps, state.margin + block * LANES
@@ -104,7 +104,7 @@ def _blur(state: Record, parts: Arrays, block: int) -> Vector:
     return larger(blurred, splat(FAR) * count_from(block * LANES - state.units + 1))
 
 
-@inner
+@inlined
 def _elect(state: Record, parts: Arrays) -> int:
     """Line 3. It is exact, as a block is skipped only if its bound is above a mismatch already found."""
     promising = _bound(state, parts)
@@ -126,7 +126,7 @@ def _elect(state: Record, parts: Arrays) -> int:
     return min(winner, int(state.units) - 1)
 
 
-@inner
+@inlined
 def _draw(state: Record, block: int, lanes: int, winner: int, ties: int) -> tuple[int, int]:
     """Add a block's best units to those that tie so far, so that each is as likely to be the winner."""
     while lanes:
@@ -137,7 +137,7 @@ def _draw(state: Record, block: int, lanes: int, winner: int, ties: int) -> tupl
     return winner, ties
 
 
-@inner
+@inlined
 def _learn(state: Record, parts: Arrays, winner: int, value: float) -> None:
     """Line 4, with its sign corrected: weights move toward the input."""
     x, previous, reach = splat(value), splat(state.previous), state.reach
