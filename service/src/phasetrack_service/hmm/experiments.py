@@ -17,11 +17,11 @@ EXPERIMENTS = {
     # Fix and Frezza-Buet (2019), sections 3.1 to 3.5.
     "ambiguous": Experiment("ABCDEFEDCB", 5000, "recsom", (200, 500, 5000)),
     "long": Experiment("AAAAAAAF", 5000, "recsom", (40, 1000, 5000)),
-    "switch": Experiment("ABCDEFEDCB @10000 ABCBAFEDEF", 20_000, "recsom", (10_000, 20_000)),
-    "noisy": Experiment("(BCDEDC)~0.05", 20_000, "recsom", (20_000,)),
-    "interrupted": Experiment("ABCDEFEDCB |0.03,0.1| *", 20_000, "recsom", (20_000,)),
+    "switch": Experiment("ABCDEFEDCB @10000 ABCBAFEDEF", 20_000, "recsom", (10_000, 10_100, 20_000)),
+    "noisy": Experiment("(BCDEDC)~0.05", 20_000, "recsom", (500, 5000, 20_000)),
+    "interrupted": Experiment("ABCDEFEDCB |0.03,0.1| *", 20_000, "recsom", (500, 5000, 20_000)),
     # Khouzam and Frezza-Buet (2011), section III.
     "nonstationary": Experiment(
-        "(ABCDEFEDCB)+-0.05 @25000 (ABCBAFEDEF)+-0.05", 50_000, "multimap", (50, 25_000, 25_050, 50_000)
+        "(ABCDEFEDCB)+-0.05 @25000 (ABCBAFEDEF)+-0.05", 50_000, "multimap", (100, 25_000, 25_050, 50_000)
     ),
 }
