@@ -67,6 +67,8 @@ FORMS = {
     "thousands apostrophes": export(number=grouped("'", ".")),
     "exponents": export(number="{:E}".format),
     "units in cells": export("{t},{v} kWh"),
+    "negatives in brackets": CLEAN.replace("-3.25", "(3.25)"),
+    "date and interval apart": export("{t:%Y-%m-%d},{t:%H:%M}-{t:%H}:15,{v}", "date,time,power"),
     "typographic minus": export(number=lambda value: str(value).replace("-", "−")),
     "all quoted, spaced": export('"{t}", "{v}"', '"time", "power"'),
     "a quote inside a cell": export('{t},5" pipe,{v}', "time,place,power"),
@@ -182,6 +184,11 @@ def test_a_workbook_keeps_every_digit():
     assert read(workbook(data=[["power"], [1e-12], [0.1234567890123]])).values == [1e-12, 0.1234567890123]
 
 
+def test_names_that_look_alike_are_one_meter():
+    found = read("meter,power\nKüche 1,1\nKu\u0308che\xa01,2\n", by="meter")
+    assert found.rows["map"].to_list() == ["Küche 1"] * 2
+
+
 def test_on_and_off_are_one_and_zero():
     assert read("entity_id,state,last_changed\na,on,2024-01-01\na,off,2024-01-02\n").values == [1, 0]
 
@@ -199,6 +206,7 @@ REFUSED = {
     "line 2: the mark in '1,234' .* --decimal": 'time,power\n2024-01-01,"1,234"\n2024-01-02,999\n',
     "line 2: the mark in '1.234' .* --decimal": "time;power\n2024-01-01;1.234\n2024-01-02;999\n",
     "line 3: 'about 5' is not a finite number": CLEAN.replace("0.173", "about 5"),
+    "line 2: 'about 1.5' is not a finite number": "power\nabout 1.5\n2\n1\n",
     "line 3: 'inf' is not a finite number": CLEAN.replace("0.173", "inf"),
     "line 3: '0,173' is not a finite number": CLEAN.replace("0.173", '"0,173"'),
     "line 3: '173 W' is not a finite number": export("{t},{v} kW").replace("0.173 kW", "173 W"),

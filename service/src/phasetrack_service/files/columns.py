@@ -12,7 +12,7 @@ from .header import CLOCK, DATE, EMPTY, NUMBER, TEXT, cell_kinds, column_kinds
 from .notes import Notes, listing
 from .options import ReadOptions
 from .table import Table
-from .times import counting, is_date
+from .times import ELAPSED, counting, is_date
 
 # These are matched against a name in lower case, with its words set apart by spaces.
 _TIME = (
@@ -46,6 +46,7 @@ class Columns:
 def time_text(parts: list[int]) -> pl.Expr:
     """Return the parts of a time as one text. A spreadsheet's date comes with a midnight of its own."""
     date, *rest = map(Table.text, parts)
+    rest = [part.str.replace(r"^(\d\d?:\d\d) ?[-–] ?\d\d?:\d\d$", "$1") for part in rest]  # 10:00-10:15
     return pl.concat_str(date.str.replace(_MIDNIGHT, ""), *rest, separator=" ") if rest else date
 
 
@@ -108,7 +109,7 @@ class _Finder:
             return [
                 i
                 for i in self.named(_TIME, numbers)
-                if counting(self._column(i)) or is_date(self._column(i)).any()
+                if counting(self._column(i)) not in (None, ELAPSED) or is_date(self._column(i)).any()
             ]
         if len(numbers) < (1 if values_known else 2):
             return []

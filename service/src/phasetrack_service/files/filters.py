@@ -7,7 +7,7 @@ import polars as pl
 from phasetrack.errors import InvalidInputError
 
 from .notes import quote
-from .table import Table
+from .table import Table, tidy_name
 
 
 class RowFilter:
@@ -28,8 +28,8 @@ class RowFilter:
                 raise InvalidInputError(f"--where takes COLUMN=TEXT or COLUMN!=TEXT, not {quote(condition)}")
             index = table.find(parts[1])
             self.columns.add(index)
-            pattern = ".*".join(map(pl.escape_regex, parts[3].strip().split("*")))
-            matches = table.text(index).fill_null("").str.contains(f"(?i)^{pattern}$")
+            pattern = ".*".join(map(pl.escape_regex, tidy_name(parts[3]).split("*")))
+            matches = table.name(index).fill_null("").str.contains(f"(?i)^{pattern}$")
             if parts[2] == "=":
                 wanted[index] = wanted.get(index, pl.lit(False)) | matches
             else:

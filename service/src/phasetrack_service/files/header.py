@@ -14,6 +14,7 @@ from .times import is_clock, is_date
 SAMPLE_ROWS = 1000
 EMPTY, TEXT, NUMBER, CLOCK, DATE = range(5)
 _MISSING = r"(?i)^(?:[-?.]*|n/?a|nan|nat|null|none|unavailable|unknown|#.*[!?]|#n/a)$"
+_FAULTY_NUMBER = re.compile(r"(?i)\d[.,]\d+$|^-?inf(inity)?$")
 _UNITS = re.compile(rf"[\[(].*[\])]|{UNIT}|(?i:units?|utc|local|ts|s|-|[ymdhs]{{2,4}}[-/.:][-/.: ymdhs]+)")
 
 
@@ -60,6 +61,8 @@ def find_header(rows: list[list[str]], notes: Notes) -> Header | None:
     if not data.any():
         return None
     worded = ~data & (kinds == TEXT).any(axis=1)
+    if len(columns) == 1:  # below a name, "about 1.5" is a faulty reading and no second name
+        worded[1:] &= np.array([not _FAULTY_NUMBER.search("".join(row)) for row in rows[1:]], np.bool_)
     # A time beside a number is a reading. A name beside a number may as well be an export detail.
     enough = 1 if timed.any() or len(columns) == 1 else 10
     body = _first_run(data & sound if (data & sound).any() else data, worded, enough)

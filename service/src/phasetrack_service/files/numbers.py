@@ -15,8 +15,8 @@ _SWITCH = {"on": 1.0, "true": 1.0, "off": 0.0, "false": 0.0}
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
-    """Turn full-width digits, no-break spaces and typographic minus signs into ASCII."""
-    return cells.str.normalize("NFKC").str.replace("^[−–]", "-")
+    """Turn full-width digits and no-break spaces into ASCII, and −5, (5) and 5- into -5."""
+    return cells.str.normalize("NFKC").str.replace(r"^[−–](.*)|^\((.*\d)\)$|^(.*\d)-$", "-$1$2$3")
 
 
 def _bare(cells: pl.Series) -> pl.Series:

@@ -16,7 +16,7 @@ from .options import ReadOptions
 from .source import Source
 from .times import TimeParser
 
-_NOT_A_READING = r"(?i)^(?:#|```|(?:grand )?(?:totals?|totaal|totale|sum|summe|gesamt|average|mean)\b)"
+_NOT_A_READING = r"(?i)^(?:```|(?:grand )?(?:totals?|totaal|totale|sum|summe|gesamt|average|mean)\b)"
 _SKIP_HINT = "correct it, or pass over such cells with --skip-bad"
 
 
@@ -81,7 +81,7 @@ class Reader:
             cells["time"] = time_text(columns.time) if columns.time[1:] else typed(columns.time[0])
         for name, index in (("label", columns.label), ("map", columns.by), ("meter", columns.meter)):
             if index is not None:
-                cells[name] = text(index).cast(pl.Categorical)
+                cells[name] = self.table.name(index).cast(pl.Categorical)
         if not columns.time:
             chunk = self._notes.without(
                 chunk, text(0).str.contains(_NOT_A_READING), "Skipped {} of totals or remarks", "0"

@@ -1,6 +1,7 @@
 """A table of cells, whatever format it came from."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
@@ -17,6 +18,15 @@ _AS_TEXT = r'^="(.*)"$'  # how exports stop Excel from reading an id as a number
 def tidy_cell(cell: str) -> str:
     """Return one cell's text as `Table.cells` would."""
     return re.sub(_AS_TEXT, r"\1", cell.strip().lstrip("\ufeff"))
+
+
+def tidy_name(name: str) -> str:
+    """Return a name with its accents composed and its spaces plain."""
+    return unicodedata.normalize("NFC", name.strip()).replace("\xa0", " ")
+
+
+def _gist(name: str) -> str:
+    return re.sub(r"[\s_]", "", tidy_name(name)).casefold()
 
 
 def numbered_lines(text: str, first: int) -> pl.DataFrame:
@@ -48,12 +58,15 @@ class Table:
         text = pl.col(str(index)).cast(pl.String).str.strip_chars().str.replace(_AS_TEXT, "$1")
         return text.replace("", None)
 
+    @classmethod
+    def name(cls, index: int) -> pl.Expr:
+        """Return a column as `tidy_name` would: two spellings that look alike must name one meter."""
+        return cls.text(index).str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+
     def find(self, wanted: str) -> int:
-        """Return the index of a column given by its name, in any case, or by its number from 1."""
+        """Return the index of a column given by its name, in any case and spacing, or by its number from 1."""
         exact = [index for index, name in enumerate(self.names) if name == wanted]
-        found = exact or [
-            i for i, name in enumerate(self.names) if name.casefold() == wanted.strip().casefold()
-        ]
+        found = exact or [i for i, name in enumerate(self.names) if _gist(name) == _gist(wanted)]
         if len(found) > 1:
             numbers = " or ".join(str(index + 1) for index in found)
             raise InvalidInputError(f"several columns are named {quote(wanted)}; give its number, {numbers}")

@@ -19,7 +19,7 @@ _MONTH_NAMES = (
 _MONTH = rf"(?:{'|'.join(_MONTH_NAMES)})\p{{L}}*"
 _ZONE_HOURS = {
     "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2,
-    "eet": 2, "eest": 3, "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8,
+    "eet": 2, "eest": 3, "est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8,
     "pdt": -7, "jst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13,
 }  # fmt: skip
 _DATE = (
@@ -42,13 +42,15 @@ _RESPELLINGS = (
     (r"^([0-9]{4}-.* [0-9]{2})([0-9]{2})(z|$|[-+])", "$1:$2$3"),
     (" $", ""),
 )
-# Numbers that count time: their span from 1973 on, microseconds in one, and the count at 1970.
+ELAPSED = "seconds since a start"
+# Numbers that count time: their span (dates from 1973 on), microseconds in one, and the count at 1970.
 _COUNTS = {
     "spreadsheet days": (26_665, 73_051, DAY, 25_569),
     "epoch seconds": (1e8, 4.2e9, SECOND, 0),
     "epoch milliseconds": (1e11, 4.2e12, 1000, 0),
     "epoch microseconds": (1e14, 4.2e15, 1, 0),
     "epoch nanoseconds": (1e17, 4.2e18, 0.001, 0),
+    ELAPSED: (0, 1e8, SECOND, 0),
 }
 
 
