@@ -111,7 +111,7 @@ class Change(msgspec.Struct, frozen=True, kw_only=True):
     """The reading at which it was detected, counted from 0."""
     time: datetime | None = None
     size: float
-    """How many times larger than usual the forecast's error became."""
+    """How far the stream's level, spread or forecast error moved, in its usual deviations: 4 or more."""
 
 
 class History(msgspec.Struct, frozen=True, kw_only=True):

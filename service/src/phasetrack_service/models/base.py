@@ -25,8 +25,12 @@ VERDICT = Layout(
     position=real(2),
     slot=integer(-1, MAX_PHASES - 1),  # where the model keeps this phase; -1 if unknown
     born=flag(),  # on this step the slot came to hold a new phase, which gets a new id
+    renewed=flag(),  # on this step the model gave up all of its phases
     confidence=real(),  # in [0, 1]
     forecast=real(MAX_CHANNELS),  # the next reading, in the units that the model was given
+    # For the detector of changes. A model may leave both at 0.
+    cycle=real(),  # the readings in a cycle of the stream
+    departure=real(),  # of the reading from what its phase expected, as a share of the range
 )
 """What a model makes of one reading."""
 
@@ -71,3 +75,9 @@ class Model:
 
     sound: Callable[[Record, Weights], bool] = lambda state, weights: True
     """Whether an imported state holds the invariants that its layout's bounds cannot express."""
+
+    raw: bool = False
+    """Whether it takes readings in the stream's units. If not, the tracker scales them to about [0, 1]."""
+
+    ordered: bool = True
+    """Whether positions lie along lines that χ can cut. If not, each position is a place of its own."""

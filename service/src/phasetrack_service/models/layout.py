@@ -50,8 +50,10 @@ class Layout:
 
     def __init__(self, **fields: "Field | Layout") -> None:
         self.fields = fields
-        members = [(name, field.dtype) for name, field in fields.items()]
-        self.dtype: np.dtype[Any] = np.dtype((np.record, np.dtype(members, align=True)))
+        # NumPy forgets the alignment of a `record` type, so layouts nest as plain structures.
+        members = [(name, f.plain if isinstance(f, Layout) else f.dtype) for name, f in fields.items()]
+        self.plain: np.dtype[Any] = np.dtype(members, align=True)
+        self.dtype: np.dtype[Any] = np.dtype((np.record, self.plain))
 
     def new(self) -> Record:
         """A record of zeros."""

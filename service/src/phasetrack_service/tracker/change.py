@@ -1,50 +1,150 @@
-"""Surprise, forecast skill and lasting changes of dynamics, from the forecast's errors."""
+"""Surprise, forecast skill and lasting changes of dynamics.
 
-import numpy as np
+Readings are summed up in blocks of whole cycles, so that an ordinary cycle looks the same in every block.
+A change is a run of blocks that all differ from the usual block by much more than blocks usually do.
+"""
+
+import math
 
 from ..models.base import MAX_CHANNELS, Reading
+from ..models.envelope import clamp, contain, toward
 from ..models.jit import inner
-from ..models.layout import Layout, Record, counter, real
+from ..models.layout import Layout, Record, counter, integer, real
+from .scaling import to_stream
 
-_FLOOR = 1e-3
+# What is measured of each channel in a block.
+_LEVEL, _SPREAD, _ERROR, _DEPARTURE, _FIGURES = range(5)
+
+_SHORTEST = 16  # readings in a block
+_WEEK = 7  # short blocks in a long one, which hides a weekend and so shows up a holiday
+_RUNS = (4, 2)  # odd blocks in a row that make a change: short ones, and long ones
+_SETTLING = (8, 3)  # blocks that show what is usual, at the start and after a change
+_MEMORY = 32  # blocks
+_DEVIATIONS = 4
+
+_SHAPE = (MAX_CHANNELS, _FIGURES)
+_BLOCKS = Layout(
+    count=counter(),  # since the last change
+    sums=real(_SHAPE),
+    usual=real(_SHAPE),
+    deviation=real(_SHAPE),
+    run=integer(-max(_RUNS), max(_RUNS), _SHAPE, "i1"),  # signed by the direction
+)
 
 DETECTOR = Layout(
     seen=counter(),
-    calm=counter(),  # readings since the last change
+    error=real(),  # the forecast's usual error, in spans
+    naive=real(),  # that of the last value as a forecast
+    cycle=real(),  # as it was when this block began
+    filled=counter(),  # readings in this block
     previous=real(MAX_CHANNELS),
-    usual=real(),
-    recent=real(),
-    naive=real(),
+    present=real(MAX_CHANNELS),  # values in this block
+    short=_BLOCKS,
+    long=_BLOCKS,
 )
 
 
 @inner
-def assess(detector: Record, reading: Reading, forecast: Reading) -> tuple[float, float]:
-    """The surprise of a scaled reading, and the size of the change that it reveals, or 0."""
-    error = naive = 0.0
-    present = 0
+def assess(detector: Record, scale: Record, reading: Reading, verdict: Record) -> tuple[float, float]:
+    """The surprise of a reading, given the verdict before it, and the size of the change it reveals or 0."""
+    error = naive = raw_error = 0.0
+    ranges, heard = scale.ranges, False
     for k in range(len(reading)):
-        if not np.isnan(reading[k]):
-            error += abs(reading[k] - forecast[k])
-            naive += abs(reading[k] - detector.previous[k])
-            detector.previous[k] = reading[k]
-            present += 1
-    if present == 0:
+        if math.isnan(reading[k]):
+            continue
+        value, span = contain(ranges, k, reading[k]), ranges.high[k] - ranges.low[k]
+        forecast = contain(ranges, k, to_stream(scale, k, verdict.forecast[k]))
+        weight, heard = 1 / (span * len(reading) + 1e-300), True
+        raw_error += abs(reading[k] - forecast) * weight
+        error += abs(value - forecast) * weight
+        naive += abs(value - contain(ranges, k, detector.previous[k])) * weight
+        detector.previous[k] = value
+        _gather(detector, k, value, forecast, verdict.departure * span)
+    if not heard:
         return 0.0, 0.0
-    error, naive = error / present + _FLOOR, naive / present + _FLOOR
-    surprise = error / detector.usual if detector.usual > 0 else 0.0
+    surprise = clamp(raw_error / (detector.error + 1e-3), 0.0, 1e6) if detector.seen > _SHORTEST else 0.0
     detector.seen += 1
-    detector.calm += 1
     rate = 1 / min(detector.seen, 1000)
-    detector.usual += rate * (error - detector.usual)
-    detector.naive += rate * (naive - detector.naive)
-    detector.recent += (min(surprise, 8.0) - detector.recent) / 50
-    if detector.calm > 2000 and detector.recent > 4:
-        detector.calm = 0
-        return surprise, detector.recent
-    return surprise, 0.0
+    detector.error, detector.naive = toward(detector.error, error, rate), toward(detector.naive, naive, rate)
+    detector.filled += 1
+    if detector.filled < _SHORTEST or detector.filled < _block_length(min(detector.cycle, verdict.cycle)):
+        return surprise, 0.0
+    return surprise, _end_block(detector, len(reading), verdict.cycle)
 
 
 @inner
 def skill(detector: Record) -> float:
-    return 1 - detector.usual / detector.naive if detector.seen > 1 else np.nan
+    """The share of the last value's error that the forecast avoids."""
+    return 1 - detector.error / detector.naive if detector.naive > 0 else math.nan
+
+
+@inner
+def _block_length(cycle: float) -> float:
+    return cycle * math.ceil(_SHORTEST / cycle) - 0.5 if cycle >= 1 else _SHORTEST
+
+
+@inner
+def _gather(detector: Record, k: int, value: float, forecast: float, departure: float) -> None:
+    sums = detector.short.sums
+    sums[k, _LEVEL] += value
+    sums[k, _SPREAD] += abs(value - detector.short.usual[k, _LEVEL])
+    sums[k, _ERROR] += abs(value - forecast)
+    sums[k, _DEPARTURE] += departure
+    detector.present[k] += 1
+
+
+@inner
+def _end_block(detector: Record, channels: int, cycle: float) -> float:
+    short, long = detector.short, detector.long
+    for k in range(channels):
+        for figure in range(_FIGURES):
+            present = detector.present[k]
+            mean = short.sums[k, figure] / present if present > 0 else short.usual[k, figure]
+            short.sums[k, figure] = mean
+            long.sums[k, figure] += mean / _WEEK if short.count >= 2 else -long.sums[k, figure]
+        detector.present[k] = 0
+    size = _judge(short, channels, _RUNS[0], _SETTLING[0], 2)
+    if short.count > 2 and short.count % _WEEK == 2:
+        size = max(size, _judge(long, channels, _RUNS[1], _SETTLING[1], 0))
+    if size > 0:
+        short.count = long.count = 0
+    detector.cycle, detector.filled = cycle, 0
+    return size
+
+
+@inner
+def _judge(blocks: Record, channels: int, run: int, settling: int, skipped: int) -> float:
+    """Weigh a block's means against the usual ones and learn from them. Returns a change's size, or 0."""
+    size, learned = 0.0, blocks.count - skipped
+    for k in range(channels):
+        for figure in range(_FIGURES):
+            usual, deviation = blocks.usual[k, figure], blocks.deviation[k, figure]
+            shift, blocks.sums[k, figure] = blocks.sums[k, figure] - usual, 0.0
+            limit = _DEVIATIONS * deviation + _least_shift(blocks.usual[k], figure)
+            if learned >= settling:
+                odd = shift > limit or (shift < -limit and figure < _ERROR)  # a smaller error is learning
+                if _extend_run(blocks.run[k], figure, shift if odd else 0.0) >= run:
+                    size = max(size, clamp(_DEVIATIONS * abs(shift) / limit, 1.0, 1e6))
+                shift = clamp(shift, -limit, limit) * (0.25 if odd else 1.0)
+            else:
+                blocks.run[k, figure] = 0
+            blocks.usual[k, figure] += shift / min(max(learned, 0) + 1, _MEMORY)
+            rate = 1 / min(max(learned, 1), _MEMORY)
+            blocks.deviation[k, figure] = toward(deviation, abs(shift), rate) if learned > 0 else 0.0
+    blocks.count += 1
+    return size
+
+
+@inner
+def _least_shift(usual: Reading, figure: int) -> float:
+    """What is too small to call a change, however steady the stream."""
+    spread = usual[_SPREAD] + 1e-9 * abs(usual[_LEVEL])
+    return float(0.3 * spread if figure < _ERROR else 0.5 * usual[figure] + 0.05 * spread)
+
+
+@inner
+def _extend_run(runs: Record, figure: int, shift: float) -> int:
+    side = int(shift > 0) - int(shift < 0)
+    length = min(max(runs[figure] * side, 0) + 1, _RUNS[0]) if side else 0
+    runs[figure] = side * length
+    return int(length)

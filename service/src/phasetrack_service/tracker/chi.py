@@ -62,6 +62,8 @@ def window_chi(pairs: Record, dimensions: int) -> float:
     count = min(pairs.count, WINDOW)
     if count == 0:
         return np.nan
+    if dimensions == 0:
+        return _outvoted(pairs.position[:count, 0], pairs.label[:count]) / count
     line = on_stack((2, WINDOW), np.float64)  # each axis's positions, sorted by label and then by position
     starts = on_stack((WINDOW + 1,), np.int64)
     votes = on_stack((WINDOW, WINDOW), np.uint8)
@@ -97,10 +99,24 @@ def window_chi(pairs: Record, dimensions: int) -> float:
 
 
 @inner
-def _sort(labels: NDArray[np.int16], positions: NDArray[np.float64], order: NDArray[np.int64]) -> None:
-    for new in range(len(labels)):
+def _outvoted(positions: NDArray[np.float32], labels: NDArray[np.int16]) -> int:
+    """The pairs whose label is not the commonest at their position: χ for a ring, which has no ends to cut."""
+    order = on_stack((WINDOW,), np.int64)
+    _sort(positions, labels, order)
+    errors, best, run = len(labels), 0, 0
+    for k in range(len(labels)):
+        if k > 0 and positions[order[k]] != positions[order[k - 1]]:
+            errors, best, run = errors - best, 0, 0
+        run = run + 1 if k > 0 and labels[order[k]] == labels[order[k - 1]] else 1
+        best = max(best, run)
+    return errors - best
+
+
+@inner
+def _sort(major: NDArray[np.number], minor: NDArray[np.number], order: NDArray[np.int64]) -> None:
+    for new in range(len(major)):
         k = new
-        while k > 0 and (labels[order[k - 1]], positions[order[k - 1]]) > (labels[new], positions[new]):
+        while k > 0 and (major[order[k - 1]], minor[order[k - 1]]) > (major[new], minor[new]):
             order[k] = order[k - 1]
             k -= 1
         order[k] = new

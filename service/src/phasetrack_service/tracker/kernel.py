@@ -91,7 +91,7 @@ def _prepare(tracker: Record, value: Reading, filling: bool, reading: Reading, s
             scaled[k] = to_stream(tracker.scale, k, tracker.verdict.forecast[k])
         difference(tracker.register, reading, scaled)
     to_model(tracker.scale, reading, tracker.learning != 0, scaled)
-    tracker.surprise, size = assess(tracker.detector, scaled, tracker.verdict.forecast)
+    tracker.surprise, size = assess(tracker.detector, tracker.scale, reading, tracker.verdict)
     if size > 0:
         k, changes = tracker.change_count % CHANGES, tracker.changes
         changes.reading[k], changes.time[k], changes.ratio[k] = tracker.readings, tracker.clock.last, size

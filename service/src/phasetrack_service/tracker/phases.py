@@ -43,6 +43,10 @@ def start_book(book: Record) -> None:
 @inner
 def enter(book: Record, verdict: Record, reading: Reading, learn: bool) -> None:
     """Follow the model into a slot. `reading` is in the stream's units."""
+    if verdict.renewed:
+        book.slot = -1
+        for slot in range(MAX_PHASES):
+            book.id[slot] = -1
     slot, left = verdict.slot, book.slot
     born = slot >= 0 and (verdict.born or book.id[slot] < 0)
     if born:

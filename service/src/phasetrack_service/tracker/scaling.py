@@ -1,40 +1,44 @@
-"""Readings in any unit, brought to about [0, 1]."""
+"""Readings in any unit, brought to about [0, 1] for the models that want them so."""
+
+import math
 
 import numpy as np
 
-from ..models.base import MAX_CHANNELS, Reading
+from ..models.base import Reading
+from ..models.envelope import ENVELOPES, contain, widen
 from ..models.jit import inner
-from ..models.layout import Layout, Record, counter, fixed, real
+from ..models.layout import Layout, Record, fixed
 
 SCALE = Layout(
-    declared=fixed(np.bool_),
-    seen=counter(MAX_CHANNELS),
-    low=real(MAX_CHANNELS),
-    high=real(MAX_CHANNELS),
+    ranges=ENVELOPES,
+    declared=fixed(np.bool_),  # the user gave the range
+    raw=fixed(np.bool_),  # the model takes readings as they come
 )
 
 
-def start_scale(scale: Record, value_range: tuple[float, float] | None) -> None:
+def start_scale(scale: Record, value_range: tuple[float, float] | None, raw: bool) -> None:
+    scale.raw = raw
     if value_range:
         scale.declared = True
-        scale.low, scale.high = value_range
+        scale.ranges.low, scale.ranges.high = value_range
 
 
 @inner
 def to_model(scale: Record, reading: Reading, learn: bool, scaled: Reading) -> None:
+    """Learn the range from a reading, and scale the reading. A wild one is held within [-1, 2]."""
+    ranges = scale.ranges
     for k in range(len(reading)):
-        value = reading[k]
-        if learn and not np.isnan(value):
-            if not scale.declared:
-                scale.low[k] = min(scale.low[k], value) if scale.seen[k] else value
-                scale.high[k] = max(scale.high[k], value) if scale.seen[k] else value
-            scale.seen[k] += 1
-        span = scale.high[k] - scale.low[k]
-        scaled[k] = (value - scale.low[k]) / span if span > 0 else value * 0.0
-        if abs(scaled[k] - 0.5) > 1.5:
-            scaled[k] = 2.0 if scaled[k] > 0 else -1.0
+        value = scaled[k] = reading[k]
+        if math.isnan(value):
+            continue
+        if learn and not scale.declared:
+            widen(ranges, k, value)
+        if not scale.raw:
+            span = ranges.high[k] - ranges.low[k]
+            scaled[k] = (contain(ranges, k, value) - ranges.low[k]) / span if span > 0 else 0.0
 
 
 @inner
 def to_stream(scale: Record, channel: int, scaled: float) -> float:
-    return float(scale.low[channel] + scaled * (scale.high[channel] - scale.low[channel]))
+    low, high = scale.ranges.low[channel], scale.ranges.high[channel]
+    return scaled if scale.raw else float(low + scaled * (high - low))

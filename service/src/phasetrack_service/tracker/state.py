@@ -30,7 +30,7 @@ _LINE = 64  # the processor's cache line
 TRACKER = Layout(
     model=fixed(np.int64),  # see `model_key`
     channels=fixed(np.int64),
-    dimensions=fixed(np.int64),
+    dimensions=fixed(np.int64),  # along which χ cuts; 0 for a map with no order
     weights=fixed(np.int64),
     cumulative=fixed(np.bool_),
     label_hours=fixed(np.bool_),
@@ -116,7 +116,7 @@ class State:
         settings, model, tracker = self.settings, MODELS[self.settings.model], self.tracker
         tracker.model, tracker.dimensions, tracker.weights = (
             model_key(model.name),
-            model.dimensions,
+            model.dimensions if model.ordered else 0,
             len(self.weights),
         )
         tracker.channels, tracker.cumulative = channels, settings.cumulative
@@ -126,7 +126,7 @@ class State:
         clock.last = clock.before_leap = NO_TIME
         clock.on_change, clock.declared = settings.on_change, settings.interval is not None
         clock.interval = round((settings.interval or 0) * SECOND)
-        start_scale(tracker.scale, settings.value_range)
+        start_scale(tracker.scale, settings.value_range, model.raw)
         start_book(tracker.book)
         model.start(self.head.model, self.weights, settings.parameters, channels, settings.seed)
 
