@@ -75,7 +75,7 @@ def protograph(weights: Weights, positions: ArrayLike, *, title: str = "", size:
 
 def map_with_path(weights: Weights, positions: ArrayLike, *, title: str = "", size: int = 240) -> Spec:
     """A `multimap` input map's prototypes in grey, under the path of its last 50 barycentres."""
-    inputs, (rows, columns) = np.asarray(weights["input"]), np.nonzero(weights["disc"])
+    inputs, (rows, columns) = np.asarray(weights["input"]), np.asarray(weights["disc"]).nonzero()
     shown, last = inputs[rows, columns], len(inputs) - 1
     at = np.reshape(positions, (-1, 2))[-RECENT:]
     path, cell = table(x=at[:, 1], y=at[:, 0], order=np.arange(len(at))), size / last + 0.7
@@ -160,7 +160,7 @@ def _square(layers: list[Spec], domain: list[float], title: str, size: int) -> S
 
 def _on_ring(positions: ArrayLike) -> NDArray[np.complex128]:
     """Anticlockwise, from a gap at the right."""
-    return np.exp(2j * np.pi * (_GAP / 2 + (1 - _GAP) * np.asarray(positions)), dtype=complex)
+    return np.asarray(np.exp(2j * np.pi * (_GAP / 2 + (1 - _GAP) * np.asarray(positions))))
 
 
 def _points(at: NDArray[np.complex128], **columns: ArrayLike) -> Spec:
