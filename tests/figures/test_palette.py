@@ -9,7 +9,10 @@ from tests.figures.samples import ring
 @pytest.mark.parametrize("count", [1, 2, 9, 64])
 def test_colours_follow_the_cycle_and_all_differ(count):
     order = [0, *(1 + np.random.default_rng(count).permutation(count - 1)).tolist()]
-    from_map, from_stream = Palette.of_map(ring(order)), Palette.of_stream(np.tile(order, 5).repeat(3), [])
+    from_map, from_stream = (
+        Palette.of_map(ring(order)),
+        Palette.of_stream(np.tile(order, 5).repeat(3), ring(order)),
+    )
     assert list(from_map.colours) == order
     assert from_stream.colours == from_map.colours
     assert len({*from_map.colours.values(), FAINT}) == count + 1

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phasetrack.types import Phase
+from phasetrack.types import Phase, Successor
 
 from .figure import INK, MUTED, Spec, number, table
 from .palette import Palette
@@ -13,7 +13,7 @@ from .words import amount, span
 
 _SIZE, _RING = 520, 185
 _RARE = 0.1
-"""A move less likely than this is not drawn, unless it is the phase's likeliest."""
+"""A move less likely than this is left out, unless it is the phase's likeliest."""
 
 
 def describe(phases: Sequence[Phase], palette: Palette, interval: float | None) -> list[dict[str, Any]]:
@@ -24,7 +24,7 @@ def describe(phases: Sequence[Phase], palette: Palette, interval: float | None) 
             "colour": palette[phase.id],
             "typical": " / ".join(map(amount, phase.values)),
             "lasts": span(phase.duration, interval),
-            "then": ", ".join(f"{to.phase} ({to.probability:.0%})" for to in phase.successors[:2]),
+            "then": ", ".join(f"{to.phase} ({to.probability:.0%})" for to in _likely(phase)[:2]),
             "label": "" if phase.label is None else str(phase.label),
         }
         for phase in palette.sort(phases)
@@ -75,12 +75,16 @@ def phase_graph(
     return {"width": _SIZE, "height": _SIZE, "data": {"values": rows}, "layer": layers}
 
 
+def _likely(phase: Phase) -> list[Successor]:
+    return [to for rank, to in enumerate(phase.successors) if rank == 0 or to.probability >= _RARE]
+
+
 def _arrows(phases: Sequence[Phase], places: dict[int, complex], radius: float) -> list[Spec]:
     moves = [
         (places[phase.id], places[to.phase], to.probability)
         for phase in phases
-        for rank, to in enumerate(phase.successors)
-        if (rank == 0 or to.probability >= _RARE) and to.phase in places and to.phase != phase.id
+        for to in _likely(phase)
+        if to.phase in places and to.phase != phase.id
     ]
     source, target, chance = np.array(moves, complex).reshape(-1, 3).T
     heading = (target - source) / abs(target - source)

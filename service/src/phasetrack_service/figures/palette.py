@@ -1,7 +1,7 @@
 """Colours for phases. Hue goes once round the wheel along the cycle, so that the order shows at a glance."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from phasetrack.types import Phase
 
 from .figure import FAINT, Spec
+
+Moves: TypeAlias = Mapping[tuple[int, int], float]
+"""How common each move from one phase to another is."""
 
 _MOST_COLOURS = 256
 # From Oklab, in which equal steps of hue look equal, to linear sRGB.
@@ -19,11 +22,16 @@ _CONES_TO_RGB = np.array(
 
 
 class Palette:
-    """A colour for each phase, in the order of the cycle. Any other id, -1 included, is grey."""
+    """A colour for each phase, in the order of the cycle. Any other id, -1 included, is grey.
 
-    def __init__(self, ids: Iterable[int], moves: Mapping[tuple[int, int], float]) -> None:
-        order = _along_the_cycle(ids, moves)
-        self.colours = dict(zip(order, _wheel(len(order)), strict=True))
+    Phases that the map has dropped go round the wheel by themselves, and are paler.
+    """
+
+    def __init__(self, ids: Iterable[int], moves: Moves, dropped: Iterable[int] = ()) -> None:
+        self.colours: dict[int, str] = {}
+        for group, lightness, chroma in ((ids, 0.69, 0.15), (dropped, 0.82, 0.07)):
+            order = _along_the_cycle(group, moves)
+            self.colours |= zip(order, _wheel(len(order), lightness, chroma), strict=True)
 
     @classmethod
     def of_map(cls, phases: Sequence[Phase]) -> Self:
@@ -39,9 +47,8 @@ class Palette:
         often = np.argsort(-times)[: 16 * _MOST_COLOURS]
         ends = seen[np.column_stack(np.divmod(pairs[often], max(len(seen), 1)))].tolist()
         moves = {(a, b): count for (a, b), count in zip(ends, times[often].tolist(), strict=True)}
-        return cls(
-            {*seen[np.argsort(-counts)[:_MOST_COLOURS]].tolist(), *(each.id for each in phases)}, moves
-        )
+        listed = {each.id for each in phases}
+        return cls(listed, moves, {*seen[np.argsort(-counts)[:_MOST_COLOURS]].tolist()} - listed)
 
     def __getitem__(self, phase: int) -> str:
         return self.colours.get(phase, FAINT)
@@ -58,7 +65,7 @@ class Palette:
         return {"condition": listed | coloured, "value": FAINT}
 
 
-def _along_the_cycle(ids: Iterable[int], moves: Mapping[tuple[int, int], float]) -> list[int]:
+def _along_the_cycle(ids: Iterable[int], moves: Moves) -> list[int]:
     """Join phases into chains, the commonest move first. The chain with the oldest phase leads."""
     chains = {phase: [phase] for phase in ids}
     for source, target in sorted(moves, key=lambda move: -moves[move]):
@@ -72,11 +79,11 @@ def _along_the_cycle(ids: Iterable[int], moves: Mapping[tuple[int, int], float])
     return order[start:] + order[:start]
 
 
-def _wheel(count: int) -> list[str]:
+def _wheel(count: int, lightness: float, chroma: float) -> list[str]:
     """Where hues crowd, neighbours also differ in lightness."""
     place = np.arange(count)
     hue = 4.4 - 2 * np.pi * place / max(count, 1)
-    lightness = 0.69 + (0.06 if count > 8 else 0.0) * (-1) ** (place + 1)
-    lab = np.array([lightness, 0.15 * np.cos(hue), 0.15 * np.sin(hue)])
+    stripe = (0.04 if count > 8 else 0.0) * (-1) ** place
+    lab = np.array([lightness - stripe, chroma * np.cos(hue), chroma * np.sin(hue)])
     rgb = np.clip(_CONES_TO_RGB @ (_LAB_TO_CONES @ lab) ** 3, 0, 1) ** (1 / 2.2)
     return ["#" + bytes(colour).hex() for colour in np.rint(255 * rgb.T).astype(np.uint8).tolist()]

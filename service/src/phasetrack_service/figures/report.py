@@ -67,7 +67,7 @@ def _content(
     figures = {
         "carpet": carpet(when, out.phase, palette),
         "graph": phase_graph(phases, palette, interval),
-        "surprise": overview(when, np.where(warm, out.surprise, np.nan), changed, "surprise"),
+        "surprise": overview(when, np.where(warm, out.surprise, np.nan), changed, "surprise", "symlog"),
     }
     for k, column in enumerate(rows.T):
         name = "reading" if rows.shape[1] == 1 else f"channel {k + 1}"
@@ -77,6 +77,7 @@ def _content(
     described = describe(phases, palette, interval)
     for row in described:
         row["share"] = np.count_nonzero(out.phase == row["phase"]) / len(out)
+        row["at"] = _usual_time(when[late][out.phase[late] == row["phase"]]) if figures["carpet"] else ""
     # A map keeps its latest changes only, so the two lists agree from their ends.
     events = zip_longest(changed[::-1][:_MOST_CHANGES], changes[::-1][: len(changed)])
     return {
@@ -112,6 +113,16 @@ def _oddest(when: Column, rows: Column, out: Observations) -> list[tuple[str, st
         for k in sorted(peaks, key=lambda k: -surprise[k])[:_ODDEST]
         if surprise[k] > 0
     ]
+
+
+def _usual_time(when: Column) -> str:
+    """The time of day round which these moments gather, if they do."""
+    if len(when) < 10:
+        return ""
+    minutes = when.astype("M8[m]").view(np.int64) % 1440
+    if abs(np.exp(2j * np.pi * minutes / 1440).mean()) < 0.8:
+        return ""
+    return "{:02}:{:02}".format(*divmod(int(np.bincount(minutes).argmax()), 60))
 
 
 def _interval(when: Column) -> float | None:

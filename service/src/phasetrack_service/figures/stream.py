@@ -21,27 +21,28 @@ _WIDTH, _BUCKETS, _CELLS, _DAY = 860, 600, 40_000, 86_400
 _CELL_MINUTES = (1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 240, 360)
 _TICKS = {"year": "%Y", "month": "%b %Y", "week": "%d %b", "date": "%a %d %b"}
 _TICKS |= {"quarter": "%b %Y", "hours": "%H:%M", "minutes": "%H:%M", "seconds": "%H:%M:%S"}
+_UNBROKEN = {"detail": {"field": "run"}}
 _READABLE = ",.5~r"
 
 
 def readings(when: Column, values: Column, phase: Column, palette: Palette, title: str = "reading") -> Spec:
     """Each reading, on a band of its phase's colour. More than WINDOW of them get a slider."""
     x = _positions(when)
-    pause = np.median(np.diff(x)) if len(x) > 1 else 1
+    pause = _pause(x)
     until = np.minimum(np.append(x[1:], np.inf), x + 2 * pause)
     until[-1:] = x[-1:] + pause
     y = number("value", title, scale={"zero": False}, axis={"format": _READABLE, "tickCount": 5})
     tooltip = [{"field": "when"}, number("value", "reading", format=_READABLE), {"field": "phase"}]
     coloured = {"color": palette.encoding(), "tooltip": tooltip}
-    spec = _timeline(when, 220, table(x=x, until=until, value=values, phase=phase))
+    spec = _timeline(when, 220, x, until=until, value=values, phase=phase)
     spec["layer"] = [
         {"mark": {"type": "rect", "opacity": 0.25}, "encoding": {"x2": {"field": "until"}, **coloured}},
-        {"mark": {"type": "line", "color": MUTED, "strokeWidth": 0.8}, "encoding": {"y": y}},
+        {"mark": {"type": "line", "color": MUTED, "strokeWidth": 0.8}, "encoding": {"y": y, **_UNBROKEN}},
         {"mark": {"type": "circle", "size": 28, "opacity": 1}, "encoding": {"y": y, **coloured}},
     ]
     if len(x) > WINDOW:
         slider = {"input": "range", "min": 0, "max": len(x) - WINDOW, "step": 1, "name": "Earlier or later"}
-        spec["params"] = [{"name": "first", "value": _richest_window(phase), "bind": slider}]
+        spec["params"] = [{"name": "first", "value": _richest_window(x, phase), "bind": slider}]
         spec["transform"][:0] = [
             {"window": [{"op": "row_number", "as": "row"}]},
             {"filter": f"datum.row > first && datum.row <= first + {WINDOW}"},
@@ -49,30 +50,40 @@ def readings(when: Column, values: Column, phase: Column, palette: Palette, titl
     return spec
 
 
-def _richest_window(phase: Column) -> int:
-    """Of the late windows, the one with the most phases: a machine's last hours are often idle."""
-    starts = range(len(phase) - WINDOW, (len(phase) - WINDOW) * 3 // 4 - 1, -WINDOW // 4)
-    return max(starts, key=lambda start: len(np.unique(phase[start : start + WINDOW])))
+def _richest_window(x: Column, phase: Column) -> int:
+    """Of the late windows, the one densest in phases: a machine's last hours are often idle."""
+
+    def density(start: int) -> float:
+        return len(np.unique(phase[start : start + WINDOW])) / max(
+            float(np.ptp(x[start : start + WINDOW])), 1
+        )
+
+    return max(range(len(x) - WINDOW, (len(x) - WINDOW) * 3 // 4 - 1, -WINDOW // 4), key=density)
 
 
-def overview(when: Column, values: Column, changes: Column, title: str = "reading") -> Spec:
+def overview(
+    when: Column, values: Column, changes: Column, title: str = "reading", scale: str = "linear"
+) -> Spec:
     """The range and mean of a column of any length. `changes` are the places of change events."""
     starts = np.arange(0, len(when), max(-(-len(when) // _BUCKETS), 1))
     known = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
         mean = np.add.reduceat(np.where(known, values, 0), starts) / np.add.reduceat(known, starts)
     low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
-    scale = {"scale": {"zero": False}, "axis": {"format": _READABLE, "tickCount": 4, "minExtent": 44}}
+    axis: Spec = {"format": _READABLE, "tickCount": 4, "minExtent": 44}
+    if scale == "symlog":
+        axis["values"] = [0, *(10**power for power in range(7))]
+    y = number("low", title, scale={"type": scale, "zero": False}, axis=axis)
     tooltip = [{"field": "when"}, *(number(name, name, format=_READABLE) for name in ("low", "mean", "high"))]
-    spec = _timeline(when, 130, table(x=_positions(when[starts]), low=low, mean=mean, high=high))
+    spec = _timeline(when, 130, _positions(when[starts]), low=low, mean=mean, high=high)
     spec["layer"] = [
         {
             "mark": {"type": "rule", "color": FAINT, "strokeWidth": 1.6},
-            "encoding": {"y": number("low", title, **scale), "y2": {"field": "high"}, "tooltip": tooltip},
+            "encoding": {"y": y, "y2": {"field": "high"}, "tooltip": tooltip},
         },
         {
             "mark": {"type": "line", "color": ACCENT, "strokeWidth": 1},
-            "encoding": {"y": number("mean", title)},
+            "encoding": {"y": number("mean", title), **_UNBROKEN},
         },
     ]
     if len(changes):
@@ -130,8 +141,13 @@ def _positions(when: Column) -> Column:
     return when.astype("M8[ms]").view(np.int64) if when.dtype.kind == "M" else when
 
 
-def _timeline(when: Column, height: int, data: Spec) -> Spec:
-    """What charts along the stream share: the axis, and a field `when` for tooltips."""
+def _pause(x: Column) -> float:
+    return float(np.median(np.diff(x))) if len(x) > 1 else 1.0
+
+
+def _timeline(when: Column, height: int, at: Column, **columns: Column) -> Spec:
+    """What charts along the stream share: the axis, `when` for tooltips, and `run`, which counts gaps."""
+    data = table(x=at, run=np.cumsum(np.diff(at, prepend=at[:1]) > 4 * _pause(at)), **columns)
     if when.dtype.kind == "M":
         x: Spec = {"field": "x", "type": "temporal", "title": None, "scale": {"type": "utc"}}
         x["axis"], text = {"format": _TICKS}, "utcFormat(datum.x, '%a %d %b %Y %H:%M:%S')"
