@@ -179,9 +179,13 @@ def check_label(label: Label) -> None:
         raise InvalidInputError(f"the label {label!r} is not valid Unicode")
 
 
+def check_label_count(count: int) -> None:
+    if count > MAX_LABELS:
+        raise LimitError(f"a map has at most {MAX_LABELS} distinct labels, and this would make {count}")
+
+
 def _check_labels(codes: NDArray[np.int32], labels: Sequence[Label]) -> None:
-    if len(labels) > MAX_LABELS:
-        raise LimitError(f"a batch has at most {MAX_LABELS} distinct labels, not {len(labels)}")
+    check_label_count(len(labels))
     for label in labels:
         check_label(label)
     if len(codes) and not -1 <= codes.min() <= codes.max() < len(labels):

@@ -1,6 +1,6 @@
 """What can go wrong. Embedded trackers and clients raise the same errors."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 
 class PhasetrackError(Exception):
@@ -82,3 +82,17 @@ class UnavailableError(PhasetrackError):
 
 class DeadlineError(UnavailableError):
     code, reason = "DEADLINE_EXCEEDED", "DEADLINE"
+
+
+class ProducerError(PhasetrackError):
+    """A producer's readings were not acknowledged. `__cause__` is the first reason."""
+
+    reason = "NOT_DELIVERED"
+    readings: list[tuple[str, Any, Any, Any]]
+    """Each as (name, value, timestamp, label)."""
+
+
+class PartlyAppliedError(PhasetrackError):
+    """A call on more maps than the server holds at once was refused after its first readings were applied."""
+
+    code, reason = "ABORTED", "PARTLY_APPLIED"

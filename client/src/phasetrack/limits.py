@@ -10,6 +10,8 @@ MAX_BATCH = 16_384
 """Readings in one message. With the most channels, its reply still fits gRPC's default 4 MiB."""
 MAX_NAMES = 131_072
 """Maps named in one call."""
+MAX_CLASSIFIED = 262_144
+"""Readings classified in one call, which cannot be split: the map does not move between calls."""
 MAX_PAGE = 1000
 MAX_GENERATED = 1_000_000
 MAX_MESSAGE_BYTES = 32 << 20

@@ -29,7 +29,7 @@ class Observations:
         self.labels = labels
 
     def __len__(self) -> int:
-        return self.table.shape[1]
+        return len(self.table[PHASE])
 
     def __getitem__(self, readings: slice | NDArray[Any]) -> "Observations":
         return Observations(self.table[:, readings], self.dimensions, self.labels)
@@ -37,8 +37,8 @@ class Observations:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Observations):
             return NotImplemented
-        numbers = (np.delete(each.table, LABEL, 0) for each in (self, other))
-        return np.array_equal(*numbers, equal_nan=True) and np.array_equal(self.label, other.label)  # type: ignore[misc]
+        mine, theirs = (np.delete(each.table, LABEL, 0) for each in (self, other))
+        return np.array_equal(mine, theirs, equal_nan=True) and np.array_equal(self.label, other.label)
 
     def __repr__(self) -> str:
         return f"<Observations of {len(self)} readings, phase={np.array2string(self.phase, threshold=12)}>"

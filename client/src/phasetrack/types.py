@@ -124,3 +124,10 @@ class History(msgspec.Struct, frozen=True, kw_only=True):
     """One number a step, or two for a map with two dimensions."""
     chi_steps: list[int]
     chi: list[float]
+
+
+class Description(msgspec.Struct, frozen=True, kw_only=True):
+    status: Status
+    phases: list[Phase]
+    changes: list[Change]
+    history: History

@@ -1,0 +1,279 @@
+"""The asyncio client. `phasetrack.blocking` runs these same methods for the blocking one."""
+
+import os
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar, Unpack
+
+import grpc
+import numpy as np
+from google.protobuf.message import Message
+from numpy.typing import ArrayLike, NDArray
+
+from .batch import Batch
+from .columns import field, read_observations, write_readings
+from .connection import DEFAULT_ADDRESS, Connection, ConnectionOptions, File
+from .errors import InvalidInputError, LimitError, PhasetrackError
+from .files import write_whole
+from .limits import MAX_BATCH, MAX_CLASSIFIED, MAX_NAMES, MAX_PAGE
+from .messages import to_struct
+from .names import as_names, check_name
+from .observations import Observations
+from .producer import AsyncProducer, ProducerOptions
+from .settings import given
+from .streams import AsyncWatch, Reopening
+from .transport import Awaiting, Connect
+from .types import Change, Description, History, Options, Phase, Status
+from .v1 import service_pb2 as pb
+
+M = TypeVar("M", bound=Message)
+
+_READINGS = pb.ObserveRequest.READINGS_FIELD_NUMBER  # the same in every request that has readings
+
+
+async def _ask(connection: Connection, request: Message, response: type[M], batch: Batch | None = None) -> M:
+    method = request.DESCRIPTOR.name.removesuffix("Request")
+    return response.FromString(await connection.call(method, _encode(request, batch)))
+
+
+def _encode(request: Message, batch: Batch | None) -> bytes:
+    return request.SerializeToString() + (b"" if batch is None else field(_READINGS, write_readings(batch)))
+
+
+async def _in_parts(
+    batch: Batch, size: int, send: Callable[[int, Batch], Awaitable[Observations]]
+) -> Observations:
+    parts: list[Observations] = []
+    try:
+        for part in batch.split(size):
+            parts.append(await send(len(parts) * size, part))
+    except PhasetrackError as error:
+        if parts:
+            raise type(error)(f"{error} (the first {len(parts) * size:,} readings were applied)") from None
+        raise
+    return Observations.join(parts)
+
+
+class AsyncClient:
+    """A connection to a server. Calls are retried until their deadline, and apply once."""
+
+    _connect: Connect = staticmethod(Awaiting)
+
+    def __init__(self, address: str = DEFAULT_ADDRESS, **options: Unpack[ConnectionOptions]) -> None:
+        self._connection = Connection(self._connect, address, **options)
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def map(self, name: str, **options: Unpack[Options]) -> "AsyncMap":
+        """Open a map, or create it. An existing one must agree with the options that are given."""
+        request = pb.CreateMapRequest(name=check_name(name), settings=given(options))
+        await _ask(self._connection, request, pb.CreateMapResponse)
+        return AsyncMap(self._connection, name)
+
+    async def get_map(self, name: str) -> "AsyncMap":
+        """Open a map that exists."""
+        found = AsyncMap(self._connection, check_name(name))
+        await found.status()
+        return found
+
+    async def create_maps(self, names: Iterable[str], **options: Unpack[Options]) -> int:
+        """Open or create many maps with the same options. Return how many were new."""
+        checked, settings, created = [check_name(name) for name in as_names(names)], given(options), 0
+        for start in range(0, len(checked), MAX_NAMES):
+            request = pb.CreateMapsRequest(names=checked[start : start + MAX_NAMES], settings=settings)
+            created += (await _ask(self._connection, request, pb.CreateMapsResponse)).created
+        return created
+
+    async def list_maps(self, contains: str = "") -> AsyncGenerator[Status]:
+        """Every map whose name contains that text, by name."""
+        request = pb.ListMapsRequest(page_size=MAX_PAGE, contains=contains)
+        while True:
+            page = await _ask(self._connection, request, pb.ListMapsResponse)
+            for status in page.maps:
+                yield to_struct(status, Status)
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def delete_map(self, name: str) -> None:
+        with self._connection.writer() as writer:
+            request = pb.DeleteMapRequest(name=check_name(name), writer=writer)
+            await _ask(self._connection, request, pb.DeleteMapResponse)
+
+    async def import_map(self, name: str, saved: bytes | File) -> "AsyncMap":
+        """Serve a map that was exported or saved, given its bytes or its file, under a new name."""
+        data = saved if isinstance(saved, bytes) else Path(saved).read_bytes()
+        with self._connection.writer() as writer:
+            request = pb.ImportMapRequest(name=check_name(name), data=data, writer=writer)
+            await _ask(self._connection, request, pb.ImportMapResponse)
+        return AsyncMap(self._connection, name)
+
+    async def observe_many(
+        self, names: Iterable[str], values: Any, timestamps: Any = None, labels: Any = None
+    ) -> Observations:
+        """One reading for each name. The maps must exist. A name may repeat: its readings apply in order."""
+        listed, batch = as_names(names), Batch.of(values, timestamps, labels)
+        if len(listed) != len(batch):
+            raise InvalidInputError(f"unequal lengths: {len(listed)} names and {len(batch)} values")
+
+        async def send(start: int, part: Batch) -> Observations:
+            with self._connection.writer() as writer:
+                request = pb.ObserveManyRequest(names=listed[start : start + len(part)], writer=writer)
+                response = await _ask(self._connection, request, pb.ObserveManyResponse, part)
+            return read_observations(response.observations)
+
+        return await _in_parts(batch, MAX_NAMES, send)
+
+    def producer(self, **options: Unpack[ProducerOptions]) -> AsyncProducer:
+        """Takes readings one at a time, and sends them in batches."""
+        return AsyncProducer(self.observe_many, **options)
+
+
+class AsyncMap:
+    """One served map. It has the methods of the embedded `Tracker`, and gives the same answers."""
+
+    def __init__(self, connection: Connection, name: str, stream: Reopening | None = None) -> None:
+        self.name = name
+        self._connection, self._stream = connection, stream
+        self._in_order = connection.transport.lock()
+
+    async def observe(
+        self, values: Any, timestamps: Any = None, labels: Any = None, *, expected_steps: int | None = None
+    ) -> Observations:
+        """Learn from readings, and say what each was. They are stored when this returns.
+
+        With `expected_steps`, they apply only if the map has taken exactly that many readings.
+        """
+        batch = Batch.of(values, timestamps, labels)
+
+        async def send(_start: int, part: Batch) -> Observations:
+            nonlocal expected_steps
+            with self._connection.writer() as writer:
+                request = pb.ObserveRequest(name=self.name, writer=writer, expected_steps=expected_steps)
+                response = pb.ObserveResponse.FromString(await self._send(_encode(request, part)) or b"")
+            if expected_steps is not None:
+                expected_steps = response.steps
+            return read_observations(response.observations)
+
+        async with self._in_order:
+            return await _in_parts(batch, MAX_BATCH, send)
+
+    def _send(self, request: bytes) -> Awaitable[bytes | None]:
+        if stream := self._stream:  # its messages have the same fields as the unary call's
+            return self._connection.retry(lambda left: stream.exchange(request, left))
+        return self._connection.call("Observe", request)
+
+    def stream(self) -> "AsyncMap":
+        """This map, observed over one long-lived stream. Use it as a context manager."""
+        return AsyncMap(
+            self._connection, self.name, Reopening(lambda: self._connection.open("ObserveStream"))
+        )
+
+    async def close(self) -> None:
+        if self._stream:
+            self._stream.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def classify(self, values: Any, timestamps: Any = None) -> Observations:
+        """What the map, frozen as it is, would make of these readings if they came next."""
+        batch = Batch.of(values, timestamps)
+        if len(batch) > MAX_CLASSIFIED:
+            raise LimitError(
+                f"at most {MAX_CLASSIFIED:,} readings are classified at once; export the map for more"
+            )
+        response = await _ask(
+            self._connection, pb.ClassifyRequest(name=self.name), pb.ClassifyResponse, batch
+        )
+        return read_observations(response.observations)
+
+    async def forecast(self, horizon: int = 1) -> NDArray[np.float64]:
+        """The next readings: shape (horizon,), or (horizon, channels)."""
+        request = pb.ForecastRequest(name=self.name, horizon=horizon)
+        values = np.array((await _ask(self._connection, request, pb.ForecastResponse)).values)
+        return values if len(values) == horizon else values.reshape(horizon, -1)
+
+    async def status(self) -> Status:
+        response = await _ask(self._connection, pb.GetMapRequest(name=self.name), pb.GetMapResponse)
+        return to_struct(response.status, Status)
+
+    async def describe(self) -> Description:
+        """Status, phases, changes and history, all at one moment."""
+        response = await _ask(self._connection, pb.DescribeMapRequest(name=self.name), pb.DescribeMapResponse)
+        return to_struct(response, Description)
+
+    async def phases(self) -> list[Phase]:
+        return (await self.describe()).phases
+
+    async def changes(self) -> list[Change]:
+        return (await self.describe()).changes
+
+    async def history(self) -> History:
+        return (await self.describe()).history
+
+    async def weights(self) -> dict[str, NDArray[np.float64]]:
+        response = await _ask(self._connection, pb.GetWeightsRequest(name=self.name), pb.GetWeightsResponse)
+        return {array.name: np.array(array.values).reshape(tuple(array.shape)) for array in response.arrays}
+
+    async def update(self, *, learning: bool | None = None, stale_after: float | None = None) -> Status:
+        request = pb.UpdateMapRequest(
+            name=self.name, learning=learning, **given({"stale_after": stale_after})
+        )
+        return to_struct((await _ask(self._connection, request, pb.UpdateMapResponse)).status, Status)
+
+    async def freeze(self) -> Status:
+        """Go on tracking, but stop learning."""
+        return await self.update(learning=False)
+
+    async def resume(self) -> Status:
+        return await self.update(learning=True)
+
+    async def export(self) -> bytes:
+        return (await _ask(self._connection, pb.ExportMapRequest(name=self.name), pb.ExportMapResponse)).data
+
+    async def save(self, path: str | os.PathLike[str]) -> None:
+        write_whole(path, await self.export())
+
+    async def clone(self, new_name: str) -> "AsyncMap":
+        with self._connection.writer() as writer:
+            request = pb.CloneMapRequest(name=self.name, new_name=check_name(new_name), writer=writer)
+            await _ask(self._connection, request, pb.CloneMapResponse)
+        return AsyncMap(self._connection, new_name)
+
+    async def watch(self) -> AsyncWatch:
+        """The readings that the map takes from now on, whoever sends them."""
+        return await AsyncWatch(self._connection, self.name).start()
+
+    async def generate(
+        self, hmm: str | Mapping[str, ArrayLike], steps: int, seed: int = 0, every: int = 100
+    ) -> AsyncGenerator[Status]:
+        """Have the server drive the map from an HMM, for as long as the statuses are being read.
+
+        `hmm` is notation, an experiment's name, or `transitions`, `means` and optionally `deviations` and
+        `start` by name. It is not retried: a new run would start the HMM again.
+        """
+        source = (
+            {"notation": hmm}
+            if isinstance(hmm, str)
+            else {"matrices": {k: np.ravel(v) for k, v in hmm.items()}}
+        )
+        request = pb.GenerateRequest(name=self.name, steps=steps, seed=seed, every=every, **source)
+        duplex = self._connection.open("Generate", request.SerializeToString())
+        try:
+            while response := await duplex.exchange(None, self._connection.timeout):
+                yield to_struct(pb.GenerateResponse.FromString(response).status, Status)
+        except (grpc.RpcError, TimeoutError) as failure:
+            raise self._connection.typed(failure) from None
+        finally:
+            duplex.cancel()

@@ -1,0 +1,149 @@
+"""A client's connection: credentials, deadlines, retries, typed errors and sequence numbers."""
+
+import ipaddress
+import os
+import random
+import time
+import uuid
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict, TypeVar
+from urllib.parse import urlsplit
+
+import grpc
+
+from . import errors
+from .limits import MAX_MESSAGE_BYTES
+from .messages import REASON_KEY
+from .transport import Connect, Duplex
+from .v1.types_pb2 import Writer
+
+T = TypeVar("T")
+File: TypeAlias = str | os.PathLike[str]
+
+DEFAULT_ADDRESS = "127.0.0.1:50051"
+KEEPALIVE_MS = 20_000
+_OPTIONS = (
+    ("grpc.max_receive_message_length", 2 * MAX_MESSAGE_BYTES),
+    ("grpc.keepalive_time_ms", KEEPALIVE_MS),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.use_local_subchannel_pool", 1),  # a connection of its own, which the server treats as one client
+)
+_BY_REASON = {
+    kind.reason: kind
+    for kind in vars(errors).values()
+    if isinstance(kind, type) and issubclass(kind, errors.PhasetrackError)
+}
+_BY_CODE = {  # what gRPC itself reports
+    "DEADLINE_EXCEEDED": errors.DeadlineError,
+    "RESOURCE_EXHAUSTED": errors.LimitError,
+    "UNIMPLEMENTED": errors.PhasetrackError,
+}
+_RETRIED = (errors.UnavailableError, errors.OverloadedError, errors.StoreError)
+
+
+def is_loopback(address: str) -> bool:
+    """Whether `host:port` stays on this machine."""
+    try:
+        host = urlsplit(f"//{address}").hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+class ConnectionOptions(TypedDict, total=False):
+    timeout: float
+    """Seconds for which a call is retried: 60."""
+    token: str | None
+    tls: bool
+    """Use TLS, trusting the system's authorities."""
+    ca: File | None
+    """Use TLS, trusting the authority in this file."""
+    cert: File | None
+    """With `key`, a client certificate for mutual TLS."""
+    key: File | None
+    insecure: bool
+    """Let the token leave this machine without TLS."""
+
+
+class Connection:
+    def __init__(
+        self,
+        connect: Connect,
+        address: str,
+        timeout: float = 60.0,
+        token: str | None = None,
+        tls: bool = False,
+        ca: File | None = None,
+        cert: File | None = None,
+        key: File | None = None,
+        insecure: bool = False,
+    ) -> None:
+        if (cert is None) != (key is None):
+            raise errors.InvalidInputError("a client certificate needs both cert and key")
+        credentials = None
+        if tls or ca or cert:
+            credentials = grpc.ssl_channel_credentials(
+                *(Path(p).read_bytes() if p else None for p in (ca, key, cert))
+            )
+        elif token and not insecure and not is_loopback(address):
+            raise errors.InvalidInputError(f"a token for {address} needs TLS, or else insecure=True")
+        if token and not (token.isascii() and token.isprintable()):
+            raise errors.InvalidInputError("a token is one line of printable ASCII")
+        self.address, self.timeout = address, timeout
+        self.transport = connect(address, credentials, _OPTIONS)
+        self._metadata = (("authorization", f"Bearer {token}"),) if token else None
+        self._idle: list[Writer] = []
+        self._closed = False
+
+    async def close(self) -> None:
+        self._closed = True
+        await self.transport.close()
+
+    @contextmanager
+    def writer(self) -> Iterator[Writer]:
+        """The next number of a writer that has no call under way."""
+        try:
+            writer = self._idle.pop()
+        except IndexError:
+            writer = Writer(id=uuid.uuid4().hex)
+        writer.sequence += 1
+        try:
+            yield writer
+        finally:
+            self._idle.append(writer)
+
+    def call(self, method: str, request: bytes) -> Awaitable[bytes]:
+        return self.retry(lambda left: self.transport.call(method, request, left, self._metadata))
+
+    def open(self, method: str, only_request: bytes | None = None) -> Duplex:
+        return self.transport.open(method, self._metadata, only_request)
+
+    async def retry(self, attempt: Callable[[float], Awaitable[T]]) -> T:
+        """Try until the deadline. Every call is a read, idempotent or numbered, so trying again is safe."""
+        left, pause = self.timeout, 0.02
+        deadline = time.monotonic() + left
+        while not self._closed:
+            try:
+                return await attempt(left)
+            except (grpc.RpcError, TimeoutError) as failure:
+                error = self.typed(failure)
+            left = deadline - time.monotonic() - pause
+            if type(error) not in _RETRIED or left < pause:
+                raise error
+            await self.transport.sleep(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause, 0.5)
+        raise errors.InvalidInputError("the client is closed")
+
+    def typed(self, failure: grpc.RpcError | TimeoutError) -> errors.PhasetrackError:
+        if isinstance(failure, TimeoutError):
+            return errors.DeadlineError(f"{self.address} did not answer within {self.timeout:g} s")
+        trailers: Any = failure.trailing_metadata() or ()
+        for key, reason in trailers:
+            if key == REASON_KEY:
+                return _BY_REASON.get(reason, errors.PhasetrackError)(failure.details())
+        kind = _BY_CODE.get(failure.code().name, errors.UnavailableError)
+        return kind(f"no answer from {self.address}: {failure.details()}")

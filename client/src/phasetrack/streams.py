@@ -1,0 +1,106 @@
+"""Streaming calls that outlive a broken connection."""
+
+from collections.abc import Callable
+from typing import Self
+
+import grpc
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from .columns import read_observations, read_readings
+from .connection import Connection
+from .errors import UnavailableError
+from .observations import Observations
+from .transport import Duplex
+from .v1 import service_pb2 as pb
+
+
+class Reopening:
+    """A stream that is opened on use, and again after any failure."""
+
+    def __init__(self, open_stream: Callable[[], Duplex]) -> None:
+        self._open = open_stream
+        self._duplex: Duplex | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._duplex is not None
+
+    async def exchange(self, request: bytes | None, timeout: float | None) -> bytes | None:
+        self._duplex = self._duplex or self._open()
+        try:
+            return await self._duplex.exchange(request, timeout)
+        except BaseException:
+            self.close()  # a late response must not be taken for the next request's
+            raise
+
+    def close(self) -> None:
+        duplex, self._duplex = self._duplex, None
+        if duplex:
+            duplex.cancel()
+
+
+class Update(msgspec.Struct, frozen=True):
+    """Readings that a watched map took, and what it made of them."""
+
+    step: int
+    """Of the first, counted from 0."""
+    missed: int
+    """Readings before these that the watcher was too slow for."""
+    values: NDArray[np.float64]
+    timestamps: NDArray[np.datetime64] | None
+    """In UTC or, if `local_time`, as the clock times that were sent."""
+    local_time: bool
+    observations: Observations
+
+
+class AsyncWatch:
+    """An endless iterator of updates, which resumes by itself after a break."""
+
+    def __init__(self, connection: Connection, name: str) -> None:
+        self._connection = connection
+        self._request = pb.WatchMapRequest(name=name)
+        self._stream = Reopening(lambda: connection.open("WatchMap", self._request.SerializeToString()))
+        self._closed = False
+
+    async def start(self) -> Self:
+        opening = await self._connection.retry(lambda left: self._stream.exchange(None, left))
+        if not self._request.HasField("from_step"):
+            self._request.from_step = pb.WatchMapResponse.FromString(opening or b"").step
+        return self
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Update:
+        while not self._closed:
+            if not self._stream.is_open:
+                await self.start()
+            try:
+                return self._update(await self._stream.exchange(None, None) or b"")
+            except grpc.RpcError as failure:
+                error = self._connection.typed(failure)
+                if not isinstance(error, UnavailableError):
+                    raise error from None
+        raise StopAsyncIteration
+
+    def _update(self, response: bytes) -> Update:
+        message = pb.WatchMapResponse.FromString(response)
+        batch, missed = read_readings(message.readings), max(message.step - self._request.from_step, 0)
+        self._request.from_step = message.step + len(batch)
+        values = batch.values[:, 0] if batch.values.shape[1] == 1 else batch.values
+        times = batch.times.view("M8[us]") if len(batch.times) else None
+        return Update(
+            message.step, missed, values, times, batch.local, read_observations(message.observations)
+        )
+
+    async def close(self) -> None:
+        self._closed = True
+        self._stream.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
