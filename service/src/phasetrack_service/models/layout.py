@@ -36,7 +36,7 @@ def flag(shape: Shape = ()) -> Field:
 
 def real(shape: Shape = (), dtype: DTypeLike = np.float64) -> Field:
     """Finite floats. A kernel that derives an index from one must clamp it."""
-    largest = float(np.finfo(np.dtype(dtype)).max)
+    largest = float(np.finfo(np.dtype(dtype).name).max)
     return Field(np.dtype((dtype, shape)), (-largest, largest))
 
 

@@ -64,7 +64,7 @@ def window_chi(pairs: Record, dimensions: int) -> float:
         return np.nan
     if dimensions == 0:
         return _outvoted(pairs.position[:count, 0], pairs.label[:count]) / count
-    line = on_stack((2, WINDOW), np.float64)  # each axis's positions, sorted by label and then by position
+    line = on_stack((2, WINDOW), np.float64)  # each axis, sorted by label and then by position
     starts = on_stack((WINDOW + 1,), np.int64)
     votes = on_stack((WINDOW, WINDOW), np.uint8)
     order = on_stack((WINDOW,), np.int64)

@@ -83,7 +83,7 @@ def advance_for(model: str) -> Advance:
 
 @inner
 def _prepare(tracker: Record, value: Reading, filling: bool, reading: Reading, scaled: Reading) -> None:
-    """Make one step's reading, in the stream's units and in the model's, and weigh it against the forecast."""
+    """Make a step's reading, in the stream's units and the model's, and weigh it against the forecast."""
     for k in range(len(value)):
         reading[k] = value[k] if not filling else tracker.held[k] if tracker.holding[k] else np.nan
     if tracker.cumulative:

@@ -7,9 +7,9 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from phasetrack.batch import Batch
+from phasetrack.batch import Batch, check_label_count
 from phasetrack.errors import InvalidInputError, LimitError
-from phasetrack.limits import MAX_HORIZON, MAX_LABELS
+from phasetrack.limits import MAX_HORIZON
 from phasetrack.observations import FORECAST, Observations
 from phasetrack.types import Change, History, Label, Phase, Settings
 
@@ -88,8 +88,8 @@ class Stream:
     def check(self, batch: Batch, labels: Collection[Label]) -> None:
         """Refuse a batch that this stream cannot take. `labels` are those of the batch meant for it."""
         check_fit(self.settings, self.channels if self.steps else None, batch, bool(labels))
-        if labels and len({*self.labels, *labels}) > MAX_LABELS:
-            raise LimitError(f"a map has at most {MAX_LABELS} distinct labels")
+        if labels:
+            check_label_count(len({*self.labels, *labels}))
 
     def make_room(self, channels: int, labels: Collection[Label]) -> None:
         """Get ready for a checked batch. The first reading decides the number of channels."""

@@ -71,7 +71,8 @@ def patience(settings: Settings) -> float:
 
 def last_heard(summaries: Summaries, arrived: Any) -> NDArray[np.float64]:
     """Seconds since 1970 of the last timestamp or, for a stream with none, of the last arrival."""
-    return np.where(summaries["last_time"] == NO_TIME, arrived, summaries["last_time"] / SECOND)
+    stamps: NDArray[np.int64] = summaries["last_time"]
+    return np.where(stamps == NO_TIME, arrived, stamps / SECOND)
 
 
 def states_of(summaries: Summaries, allowed: Any, arrived: Any, damaged: Any) -> NDArray[np.intp]:

@@ -13,7 +13,9 @@ from phasetrack.types import Label
 
 from .clock import CLOCK
 from .kernel import Integers, advance_for, rehearse
+from .settings import resolve
 from .stream import Stream
+from .summary import summarise
 
 _KIND = attrgetter("model.name", "channels", "needs_times", "step_cost")
 
@@ -44,9 +46,9 @@ class Work:
         self.seconds: float = len(batch) * self.step_cost if self._costs is None else self._costs[-1]
 
     @property
-    def resized(self) -> Iterator[Stream]:
-        """The streams whose size may have changed."""
-        return iter(self._special)
+    def resized(self) -> bool:
+        """Whether a stream may have gained channels or labels."""
+        return bool(self._special)
 
     def _find_addresses(self) -> Integers:
         return np.fromiter(map(attrgetter("address"), self.streams), np.int64, len(self.streams))
@@ -118,3 +120,12 @@ class Work:
         )
         codes[rows] = [index.setdefault(label, len(index)) for label in named]
         return Observations(self._table, dimensions, list(index))
+
+
+def warm_up(model: str) -> None:
+    """Compile the kernels that a server uses for this model, or load them from the cache."""
+    stream = Stream.new(resolve({"model": model}))
+    work = Work([stream], Batch.of([0.0], timestamps=[0]), [model])
+    work.begin()
+    work.run(0, 1)
+    summarise(stream.addresses)

@@ -35,7 +35,7 @@ def zone_table(name: str) -> NDArray[np.int64]:
     starts = [0]
     for (early, before), (late, after) in pairwise((second, offset(second)) for second in _SCAN):
         if before != after:
-            starts.append(early + bisect_left(range(early, late), True, key=lambda s: offset(s) == after))  # noqa: B023
+            starts.append(early + bisect_left(range(early, late), True, key=lambda s: offset(s) == after))
     return np.array([len(starts), *(SECOND * s for s in starts), *(SECOND * offset(s) for s in starts)])
 
 

@@ -1,0 +1,1 @@
+"""Named maps: their order, their durability and their place in memory."""

@@ -1,0 +1,197 @@
+"""The write path: wait for the maps' turn, check, append to the log, apply, answer. And its replay."""
+
+import time
+from itertools import pairwise
+
+import numpy as np
+
+from phasetrack.batch import Batch
+from phasetrack.errors import (
+    FormatError,
+    InvalidInputError,
+    LimitError,
+    OverloadedError,
+    PartlyAppliedError,
+    PhasetrackError,
+    SequenceError,
+    UnavailableError,
+)
+from phasetrack.observations import Observations
+
+from ..tracker.stream import Stream, check_fit
+from ..tracker.work import Work
+from .backend import Answer, Token
+from .census import Activity
+from .feeds import Feeds
+from .fleet import Fleet, Slots
+from .journal import Journal
+from .keeper import Keeper
+from .receipts import Receipts
+from .records import Entry, Receipt, read_entry, unseal, write_entry
+from .turns import Turns
+from .workers import Workers
+
+MAX_SECONDS = 60.0
+"""Of estimated work in one call."""
+_RECORD_SECONDS, _NAME_SECONDS = 1.5e-4, 1.5e-6  # what a replay costs beside the kernels
+
+
+def plan(streams: list[Stream], batch: Batch, names: list[str]) -> Work:
+    work = Work(streams, batch, names)
+    if work.seconds > MAX_SECONDS:
+        raise LimitError(
+            f"these readings and their gaps would take about {work.seconds:.0f} s, and a call may take "
+            f"{MAX_SECONDS:.0f} s; send fewer at once"
+        )
+    return work
+
+
+class Ingest:
+    def __init__(
+        self,
+        fleet: Fleet,
+        turns: Turns,
+        receipts: Receipts,
+        journal: Journal,
+        workers: Workers,
+        activity: Activity,
+        keeper: Keeper,
+        feeds: Feeds,
+    ) -> None:
+        self._fleet, self._turns, self._receipts, self._journal = fleet, turns, receipts, journal
+        self._workers, self._activity, self._keeper, self._feeds = workers, activity, keeper, feeds
+
+    async def observe(
+        self, names: list[str], batch: Batch, token: Token | None, expected: int | None
+    ) -> Answer:
+        entry = write_entry(names, batch, token, time.time())
+        async with self._turns.take(names):
+            slots = self._fleet.find(names)
+            cuts = self._cuts(slots)
+            if not cuts:
+                return await self._observe(entry, slots, expected)
+            self.check(slots, batch)
+        return await self._observe_in_parts(names, batch, token, cuts)
+
+    async def _observe(self, entry: Entry, slots: Slots, expected: int | None) -> Answer:
+        if entry.token and self._receipts.is_retry(entry.token, entry.fingerprint):
+            return self._receipts.answer(entry.token)
+        streams = await self._keeper.load(slots)
+        if expected is not None and expected != streams[0].steps:
+            raise SequenceError(
+                f"map {entry.names[0]!r} has taken {streams[0].steps} readings, not {expected}"
+            )
+        if not len(entry.batch):
+            return Answer(streams[0].observe(entry.batch), streams[0].steps)
+        work = plan(streams, entry.batch, entry.names)
+        self._fleet.rows["changed"][slots] = self._fleet.tick()
+        await self._journal.append(entry.data)
+        answer = await self._apply(entry, slots, work)
+        self._activity.readings += len(entry.batch)
+        self._feeds.publish(entry.names, entry.batch, answer.observations)
+        self._keeper.logged(work.seconds + _RECORD_SECONDS + _NAME_SECONDS * len(slots))
+        return answer
+
+    async def _apply(self, entry: Entry, slots: Slots, work: Work) -> Answer:
+        fleet = self._fleet
+        answer = Answer(await self._workers.do(work), work.streams[0].steps)
+        fleet.rows["changed"][slots], fleet.rows["arrived"][slots] = fleet.tick(), entry.arrived
+        if work.resized:
+            for stream, slot in dict(zip(work.streams, slots.tolist(), strict=True)).items():
+                fleet.place(slot, stream)
+        if token := entry.token:
+            self._receipts.keep(
+                token.writer, Receipt(token.sequence, entry.fingerprint, entry.arrived, answer)
+            )
+        return answer
+
+    def _cuts(self, slots: Slots) -> list[int]:
+        """Where to cut a call whose maps do not fit in memory together. A retry is cut the same way."""
+        if len(slots) == 1 or (sizes := self._fleet.rows["nominal"][slots]).sum() <= self._keeper.at_once:
+            return []
+        if self._fleet.rows["nominal"][np.unique(slots)].sum() <= self._keeper.at_once:
+            return []
+        part_of = sizes.cumsum() // (self._keeper.at_once // 4)
+        return [0, *(np.flatnonzero(np.diff(part_of)) + 1).tolist(), len(slots)]
+
+    def check(self, slots: Slots, batch: Batch) -> None:
+        """Refuse, without loading a map, nearly all that loading it would refuse."""
+        fleet = self._fleet
+        fleet.check_sound(slots)
+        rows = fleet.rows[slots]
+        fleet.refresh(
+            slots[(fleet.summaries["steps"][slots] == 0) & (rows["channels"] != batch.values.shape[1])]
+        )
+        channels = np.where(fleet.summaries["steps"][slots] > 0, rows["channels"], 0).tolist()
+        labelled = (batch.codes >= 0).tolist() or [False] * len(slots)
+        kinds = {
+            (id(fleet.settings[s]), c, b): s
+            for s, c, b in zip(slots.tolist(), channels, labelled, strict=True)
+        }
+        for (_, width, has_label), slot in kinds.items():
+            try:
+                check_fit(fleet.settings[slot], width or None, batch, has_label)
+            except InvalidInputError as error:
+                raise type(error)(f"map {fleet.names[slot]!r}: {error}") from None
+
+    async def _observe_in_parts(
+        self, names: list[str], batch: Batch, token: Token | None, cuts: list[int]
+    ) -> Answer:
+        parts: list[Answer] = []
+        for start, stop in pairwise(cuts):
+            part_token = token and (token._replace(writer=f"{token.writer}/{start}") if start else token)
+            try:
+                parts.append(await self.observe(names[start:stop], batch[start:stop], part_token, None))
+            except PhasetrackError as error:
+                raise partly_applied(error, f"the first {start:,} readings") if start else error from None
+        return Answer(Observations.join([part.observations for part in parts]), parts[0].steps)
+
+    async def replay(self) -> None:
+        """Apply each logged record to the maps whose snapshots are older than it."""
+        journal = self._journal
+        while records := await journal.read(journal.store.log, journal.position, 64):
+            for position, data in records:
+                await self._replay(position, data)
+                journal.position = position
+        journal.position = int(self._fleet.rows["position"].max(initial=journal.position))
+
+    async def _replay(self, position: int, data: bytes) -> None:
+        fleet = self._fleet
+        try:
+            names = unseal(data, list[str])
+        except FormatError:
+            raise FormatError(
+                f"log record {position} is too damaged to say whose it is; restore a backup"
+            ) from None
+        slots = np.array([fleet.slots.get(name, -1) for name in names])
+        due = np.flatnonzero(slots >= 0)
+        due = due[fleet.rows["position"][slots[due]] < position]
+        if not len(due):
+            return
+        async with self._turns.take(names):
+            try:
+                entry = read_entry(data)
+                await self._keeper.fetch(slots[due], may_refuse=False)
+            except FormatError:
+                for slot in np.unique(slots[due]).tolist():
+                    fleet.set_aside(slot, "readings that it took are damaged in the log")
+            damaged = fleet.rows["damaged"][slots[due]]
+            fleet.rows["changed"][slots[due[damaged]]] = fleet.tick()  # the damage is stored before a trim
+            due = due[~damaged]
+            if not len(due):
+                return
+            if len(due) < len(names):
+                # Its receipt went to the store with the other maps' snapshots.
+                entry = entry._replace(names=[names[row] for row in due], batch=entry.batch[due], token=None)
+            work = Work(await self._keeper.load(slots[due]), entry.batch, entry.names)
+            await self._apply(entry, slots[due], work)
+
+
+def partly_applied(error: PhasetrackError, what: str) -> PhasetrackError:
+    """The error for a call that failed after a part of it was applied. What can pass is worth a retry."""
+    kind = (
+        UnavailableError
+        if isinstance(error, OverloadedError) or error.code == "UNAVAILABLE"
+        else PartlyAppliedError
+    )
+    return kind(f"{error} ({what} were applied)")
