@@ -1,0 +1,60 @@
+"""`phasetrack demo`."""
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from ..testing import LocalServer
+
+_WORD = "ABCDEFEDCB"
+_CHECKPOINTS = (20, 50, 100, 200, 400, 800, 1600, 3200)
+
+
+@click.command()
+def demo() -> None:
+    """Watch a real server tell ambiguous readings apart.
+
+    It starts a server on free ports with a temporary store, and removes both afterwards.
+
+    \b
+    Example:
+      phasetrack demo
+    """
+    from ..testing import LocalServer
+
+    click.echo("Starting a server. The first start compiles the kernels, which takes about half a minute.")
+    with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder, "maps.db")) as server:
+        _separate(server)
+
+
+def _separate(server: "LocalServer") -> None:
+    from ..hmm import Generator, parse
+
+    click.echo(
+        f"\nThe stream repeats {_WORD}: ten states but six values, so a reading alone is ambiguous.\n"
+        "The true states go along as labels. They score the map, and never steer it.\n"
+        "χ, scraped from /metrics, is the share of states that the map confuses.\n"
+    )
+    click.echo(f"readings      χ   {''.join(f'{letter:>4}' for letter in _WORD)}   <- the phase of each")
+    generator, steps = Generator(parse(_WORD), 0), 0
+    with server.client() as client:
+        meter = client.map("demo")
+        for checkpoint in _CHECKPOINTS:
+            values, states = generator.take(checkpoint - steps)
+            phases = meter.observe(3000 + 1700 * values, labels=states).phase[-len(_WORD) :].tolist()
+            shown = "".join(f"{'?' if phase < 0 else phase:>4}" for phase in phases)
+            click.echo(f"{checkpoint:8} {_scraped_chi(server):6.2f}   {shown}")
+            steps = checkpoint
+    click.echo(f"\n{len(set(phases) - {-1})} phases for {len(_WORD)} states.")
+
+
+def _scraped_chi(server: "LocalServer") -> float:
+    from prometheus_client.parser import text_string_to_metric_families
+
+    samples = (
+        sample for family in text_string_to_metric_families(server.metrics()) for sample in family.samples
+    )
+    return next(s.value for s in samples if s.name == "phasetrack_chi" and s.labels == {"map": "demo"})

@@ -1,0 +1,225 @@
+"""The methods of `phasetrack.v1`, from request bytes to response bytes."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Any
+
+import grpc
+import numpy as np
+
+from phasetrack.batch import Batch
+from phasetrack.columns import field, read_readings, write_observations, write_readings
+from phasetrack.errors import InvalidInputError, LimitError
+from phasetrack.limits import MAX_BATCH, MAX_CLASSIFIED, MAX_GENERATED, MAX_NAMES, MAX_PAGE
+from phasetrack.messages import SERVICE, to_fields, to_plain
+from phasetrack.observations import FORECAST, Observations
+from phasetrack.v1 import service_pb2 as pb
+from phasetrack.v1 import types_pb2
+
+from ..hmm import Generator, Hmm, parse
+from ..registry.backend import Backend, Token
+from .gate import Context, Gate, weight_of
+
+_OBSERVATIONS = pb.ObserveResponse.OBSERVATIONS_FIELD_NUMBER  # the same in the other answers to readings
+_LARGE_ANSWERS = {"ExportMap", "GetWeights", "ListMaps", "Forecast", "Classify", "CloneMap"}
+
+
+class Api:
+    """Each RPC is the method of the same name."""
+
+    def __init__(self, backend: Backend, gate: Gate) -> None:
+        self._backend, self._gate = backend, gate
+
+    def handlers(self) -> grpc.GenericRpcHandler:
+        handlers: dict[str, Any] = {}
+        for method in pb.DESCRIPTOR.services_by_name["PhasetrackService"].methods:
+            name, options = method.name, method.GetOptions()
+            handler, writing = getattr(self, name), options.idempotency_level != options.NO_SIDE_EFFECTS
+            if method.client_streaming:
+                handlers[name] = grpc.stream_stream_rpc_method_handler(
+                    self._gate.streaming(name, handler, writing)
+                )
+            elif method.server_streaming:
+                handlers[name] = grpc.unary_stream_rpc_method_handler(
+                    self._gate.streaming(name, handler, writing)
+                )
+            else:
+                extra = 4 << 20 if name in _LARGE_ANSWERS else 0
+                handlers[name] = grpc.unary_unary_rpc_method_handler(
+                    self._gate.unary(name, handler, writing, extra)
+                )
+        return grpc.method_handlers_generic_handler(SERVICE, handlers)
+
+    async def CreateMap(self, data: bytes) -> bytes:
+        request = pb.CreateMapRequest.FromString(data)
+        created = await self._backend.create([request.name], _options(request.settings))
+        return pb.CreateMapResponse(created=bool(created)).SerializeToString()
+
+    async def CreateMaps(self, data: bytes) -> bytes:
+        request = pb.CreateMapsRequest.FromString(data)
+        _within("names", len(request.names), 0, MAX_NAMES)
+        created = await self._backend.create(list(request.names), _options(request.settings))
+        return pb.CreateMapsResponse(created=created).SerializeToString()
+
+    async def GetMap(self, data: bytes) -> bytes:
+        status = await self._backend.status(pb.GetMapRequest.FromString(data).name)
+        return pb.GetMapResponse(status=to_fields(status)).SerializeToString()
+
+    async def DescribeMap(self, data: bytes) -> bytes:
+        description = await self._backend.describe(pb.DescribeMapRequest.FromString(data).name)
+        return pb.DescribeMapResponse(**to_fields(description)).SerializeToString()
+
+    async def ListMaps(self, data: bytes) -> bytes:
+        request = pb.ListMapsRequest.FromString(data)
+        size = _within("page_size", min(request.page_size, MAX_PAGE) or 100, 1, MAX_PAGE)
+        maps = await self._backend.page(request.page_token, size + 1, request.contains)
+        token = maps[size - 1].name if len(maps) > size else ""
+        return pb.ListMapsResponse(maps=to_fields(maps[:size]), next_page_token=token).SerializeToString()
+
+    async def UpdateMap(self, data: bytes) -> bytes:
+        request = to_plain(pb.UpdateMapRequest.FromString(data))
+        status = await self._backend.update(
+            request["name"], request.get("learning"), request.get("stale_after")
+        )
+        return pb.UpdateMapResponse(status=to_fields(status)).SerializeToString()
+
+    async def DeleteMap(self, data: bytes) -> bytes:
+        request = pb.DeleteMapRequest.FromString(data)
+        await self._backend.delete(request.name, _token(request.writer))
+        return b""
+
+    async def Observe(self, data: bytes) -> bytes:
+        request = pb.ObserveRequest.FromString(data)
+        batch, expected = _batch(request.readings, MAX_BATCH), request.HasField("expected_steps")
+        out, steps = await self._backend.observe(
+            [request.name], batch, _token(request.writer), request.expected_steps if expected else None
+        )
+        return _answer(out) + pb.ObserveResponse(steps=steps).SerializeToString()
+
+    async def ObserveStream(self, requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
+        async for data in requests:  # its messages have the same fields as the unary call's
+            yield await self._gate.run(context, weight_of(data), self.Observe, data)
+
+    async def ObserveMany(self, data: bytes) -> bytes:
+        request = pb.ObserveManyRequest.FromString(data)
+        batch = _batch(request.readings, MAX_NAMES)
+        if len(request.names) != len(batch):
+            raise InvalidInputError(f"unequal lengths: {len(request.names)} names and {len(batch)} values")
+        if not len(batch):
+            return _answer(Observations(np.empty((FORECAST + batch.values.shape[1], 0)), 1))
+        return _answer(
+            (await self._backend.observe(request.names[:], batch, _token(request.writer))).observations
+        )
+
+    async def Generate(self, data: bytes, context: Context) -> AsyncIterator[bytes]:
+        request = pb.GenerateRequest.FromString(data)
+        steps = _within("steps", request.steps, 1, MAX_GENERATED)
+        every = _within("every", request.every or 100, 1, MAX_GENERATED)
+        generator = Generator(
+            await asyncio.to_thread(_hmm, request), _within("seed", request.seed, 0, 2**63 - 1)
+        )
+        for start in range(0, steps, every):
+            values, states = await asyncio.to_thread(generator.take, min(every, steps - start))
+            for part in Batch.of(values, labels=states).split(MAX_BATCH):
+                await self._gate.run(
+                    context,
+                    weight_of(part.values.tobytes()),
+                    self._backend.observe,
+                    [request.name],
+                    part,
+                    None,
+                )
+            status = await self._gate.run(context, weight_of(b""), self._backend.status, request.name)
+            yield pb.GenerateResponse(status=to_fields(status)).SerializeToString()
+
+    async def Classify(self, data: bytes) -> bytes:
+        request = pb.ClassifyRequest.FromString(data)
+        return _answer(await self._backend.classify(request.name, _batch(request.readings, MAX_CLASSIFIED)))
+
+    async def Forecast(self, data: bytes) -> bytes:
+        request = pb.ForecastRequest.FromString(data)
+        rows = await self._backend.forecast(request.name, request.horizon)
+        return field(pb.ForecastResponse.VALUES_FIELD_NUMBER, rows.tobytes())
+
+    async def GetWeights(self, data: bytes) -> bytes:
+        weights = await self._backend.weights(pb.GetWeightsRequest.FromString(data).name)
+        arrays = (
+            types_pb2.Array(name=name, shape=array.shape).SerializeToString()
+            + field(types_pb2.Array.VALUES_FIELD_NUMBER, array.tobytes())
+            for name, array in weights.items()
+        )
+        return b"".join(field(pb.GetWeightsResponse.ARRAYS_FIELD_NUMBER, array) for array in arrays)
+
+    async def WatchMap(self, data: bytes, _context: Context) -> AsyncIterator[bytes]:
+        request, response = pb.WatchMapRequest.FromString(data), pb.WatchMapResponse
+        updates = await self._backend.poll(request.name, None)
+        if request.HasField("from_step"):
+            updates = [updates[0]._replace(step=_within("from_step", request.from_step, 0, 2**63 - 1))]
+        while True:
+            for update in updates:
+                yield (
+                    response(step=update.step).SerializeToString()
+                    + field(response.READINGS_FIELD_NUMBER, write_readings(update.batch))
+                    + field(response.OBSERVATIONS_FIELD_NUMBER, write_observations(update.observations))
+                )
+                step = update.step + len(update.batch)
+            updates = await self._backend.poll(request.name, step)
+
+    async def ExportMap(self, data: bytes) -> bytes:
+        exported = await self._backend.export(pb.ExportMapRequest.FromString(data).name)
+        return pb.ExportMapResponse(data=exported).SerializeToString()
+
+    async def ImportMap(self, data: bytes) -> bytes:
+        request = pb.ImportMapRequest.FromString(data)
+        await self._backend.restore(request.name, request.data, _token(request.writer))
+        return b""
+
+    async def CloneMap(self, data: bytes) -> bytes:
+        request = pb.CloneMapRequest.FromString(data)
+        await self._backend.restore(
+            request.new_name, await self._backend.export(request.name), _token(request.writer)
+        )
+        return b""
+
+
+def _within(what: str, number: int, low: int, high: int) -> int:
+    if not low <= number <= high:
+        kind = LimitError if number > high else InvalidInputError
+        raise kind(f"{what} must be from {low} to {high:,}, not {number:,}")
+    return number
+
+
+def _options(settings: types_pb2.Settings) -> dict[str, Any]:
+    _within("the bytes of settings", settings.ByteSize(), 0, 4096)
+    options: dict[str, Any] = to_plain(settings)
+    return options
+
+
+def _batch(readings: types_pb2.Readings, limit: int) -> Batch:
+    _within("the readings in one message", len(readings.values) // (readings.channels or 1), 0, limit)
+    return read_readings(readings)
+
+
+def _token(writer: types_pb2.Writer) -> Token | None:
+    if not writer.id and not writer.sequence:
+        return None
+    if not 0 < len(writer.id) <= 64 or not writer.id.isprintable():
+        raise InvalidInputError("a writer's id is 1 to 64 printable characters")
+    return Token(writer.id, writer.sequence)
+
+
+def _answer(out: Observations) -> bytes:
+    return field(_OBSERVATIONS, write_observations(out))
+
+
+def _hmm(request: pb.GenerateRequest) -> Hmm:
+    if not request.HasField("matrices"):
+        return parse(request.notation)
+    given = request.matrices
+    states = len(given.means)
+    if len(given.transitions) != states**2:
+        raise InvalidInputError(f"{states} means need {states**2} transitions, not {len(given.transitions)}")
+    deviations, start = (np.array(column) if column else None for column in (given.deviations, given.start))
+    return Hmm.from_matrices(
+        np.reshape(given.transitions, (states, states)), np.array(given.means), deviations, start
+    )

@@ -1,0 +1,36 @@
+"""A server's settings. `phasetrack serve` has a flag and an environment variable for each."""
+
+from dataclasses import dataclass
+
+from phasetrack.connection import is_loopback
+from phasetrack.errors import InvalidInputError
+
+from ..access import Access
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    listen: str
+    http: str
+    access: Access
+    insecure: bool
+    queue: int
+    max_streams: int
+    metric_maps: int
+    metric_pattern: str
+
+    def __post_init__(self) -> None:
+        for address in (self.listen, self.http):
+            split_address(address)
+            if not (is_loopback(address) or self.access.guarded or self.insecure):
+                raise InvalidInputError(
+                    f"{address} is beyond loopback: give --tls-cert and --tls-key with a token or "
+                    "--tls-client-ca, or else --insecure"
+                )
+
+
+def split_address(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise InvalidInputError(f"an address is HOST:PORT, such as 127.0.0.1:50051, not {address!r}")
+    return host, int(port)

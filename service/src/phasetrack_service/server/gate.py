@@ -1,0 +1,152 @@
+"""What every call passes through: credentials, room in the queue, error codes and metrics."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import Any, NoReturn, TypeAlias, TypeVar
+
+import grpc
+import structlog
+from google.protobuf.message import DecodeError
+
+from phasetrack.errors import InvalidInputError, OverloadedError, PhasetrackError, UnavailableError
+from phasetrack.messages import REASON_KEY
+
+from ..access import Access, bearer_token
+from ..monitoring.metrics import Metrics
+
+T = TypeVar("T")
+Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
+
+_CLIENT_SHARE = 8
+"""One connection may fill an eighth of the queue, and hold a half of the streams."""
+
+_log = structlog.get_logger()
+
+
+def weight_of(request: bytes) -> int:
+    """Roughly the bytes that a call holds while it waits and runs. An answer is larger than its reading."""
+    return 16_384 + 16 * len(request)
+
+
+class _Room:
+    """A limit on all clients together, and a lower one on each. The last one in may overshoot."""
+
+    def __init__(self, limit: int, each: int, what: str) -> None:
+        self._limit, self._each, self._what = limit, max(each, 1), what
+        self._total = 0
+        self._held: Counter[str] = Counter()
+
+    def take(self, client: str, amount: int) -> None:
+        if self._held[client] >= self._each:
+            raise OverloadedError(f"this client has too many {self._what}")
+        if self._total >= self._limit:
+            raise OverloadedError(f"the server has too many {self._what}")
+        self._total += amount
+        self._held[client] += amount
+
+    def release(self, client: str, amount: int) -> None:
+        self._total -= amount
+        self._held[client] -= amount
+        if not self._held[client]:
+            del self._held[client]
+
+
+class Gate:
+    def __init__(self, access: Access, metrics: Metrics, queue_bytes: int, max_streams: int) -> None:
+        self._access, self._metrics = access, metrics
+        self._queue = _Room(queue_bytes, queue_bytes // _CLIENT_SHARE, "calls waiting")
+        self._streams = _Room(max_streams, max_streams // 2, "open streams")
+        self._running: set[asyncio.Task[Any]] = set()
+        self._draining = False
+        self.ready = asyncio.Event()
+        """Calls that come while the maps are being loaded wait for this."""
+
+    def unary(
+        self, method: str, handler: Callable[[bytes], Coroutine[Any, Any, bytes]], writing: bool, extra: int
+    ) -> Callable[[bytes, Context], Coroutine[Any, Any, bytes]]:
+        """`extra` is the weight of a large answer to a small request."""
+        record = self._metrics.recorder(method)
+
+        async def handle(request: bytes, context: Context) -> bytes:
+            start = time.perf_counter()
+            try:
+                self._authorise(context, writing)
+                response = await self.run(context, weight_of(request) + extra, handler, request)
+            except Exception as error:
+                await self._refuse(context, error, record, start)
+            record("OK", time.perf_counter() - start)
+            return response
+
+        return handle
+
+    def streaming(
+        self, method: str, handler: Callable[[Any, Context], AsyncIterator[bytes]], writing: bool
+    ) -> Callable[[Any, Context], Coroutine[Any, Any, None]]:
+        record = self._metrics.recorder(method)
+
+        async def handle(request: Any, context: Context) -> None:
+            start, client = time.perf_counter(), context.peer()
+            try:
+                self._authorise(context, writing)
+                self._streams.take(client, 1)
+                try:
+                    await self.ready.wait()
+                    async for response in handler(request, context):
+                        await context.write(response)
+                finally:
+                    self._streams.release(client, 1)
+            except (asyncio.CancelledError, grpc.aio.InternalError):  # the client has gone
+                record("CANCELLED", time.perf_counter() - start)
+                return
+            except Exception as error:
+                await self._refuse(context, error, record, start)
+            record("OK", time.perf_counter() - start)
+
+        return handle
+
+    def _authorise(self, context: Context, writing: bool) -> None:
+        if self._access.uses_tokens:
+            metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
+            self._access.check(bearer_token(metadata.get("authorization", "")), writing)
+
+    def run(
+        self, context: Context, weight: int, work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any
+    ) -> "asyncio.Future[T]":
+        """Run work to its end even if the caller leaves, and count it against the caller until then."""
+        if self._draining:
+            raise UnavailableError("the server is shutting down")
+        client = context.peer()
+        self._queue.take(client, weight)
+
+        async def run() -> T:
+            try:
+                if not self.ready.is_set():
+                    await self.ready.wait()
+                return await work(*arguments)
+            finally:
+                self._queue.release(client, weight)
+                self._running.discard(task)
+
+        task = asyncio.create_task(run())
+        self._running.add(task)
+        return asyncio.shield(task)
+
+    async def _refuse(
+        self, context: Context, error: Exception, record: Callable[[str, float], None], start: float
+    ) -> NoReturn:
+        if isinstance(error, DecodeError):
+            error = InvalidInputError("the request is not a valid message")
+        elif not isinstance(error, PhasetrackError):
+            _log.error("a call failed", exc_info=error)
+            error = PhasetrackError("the server failed; its log has the cause")
+        record(error.code, time.perf_counter() - start)
+        self._metrics.refused(error.reason)
+        await context.abort(grpc.StatusCode[error.code], str(error)[:600], ((REASON_KEY, error.reason),))
+
+    async def drain(self) -> None:
+        """Refuse new work, and finish what was let in."""
+        self._draining = True
+        if self._running:
+            await asyncio.wait(self._running)
