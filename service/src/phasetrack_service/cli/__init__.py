@@ -11,10 +11,11 @@ from .backup import backup
 from .demo import demo
 from .maps import maps
 from .serve import serve
+from .track import track
 
 
 @click.group(
-    commands=[backup, demo, maps, serve],
+    commands=[backup, demo, maps, serve, track],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(__version__)

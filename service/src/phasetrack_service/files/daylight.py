@@ -6,6 +6,9 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from phasetrack.errors import InvalidInputError
+
+from .notes import quote
 from .times import DAY, HOUR, SECOND
 
 # With no zone given, a clock may go back when one of these does. Together they cover today's rules.
@@ -20,6 +23,16 @@ _EPOCH = datetime(1970, 1, 1)
 _MINUTE = 60 * SECOND
 _STEP = timedelta(minutes=30)
 _rules = cache(ZoneInfo)  # ZoneInfo itself remembers only eight
+
+
+def check_zone(zone: str) -> None:
+    """Refuse a name that is not a time zone's."""
+    try:
+        _rules(zone)
+    except (KeyError, ValueError, OSError):
+        raise InvalidInputError(
+            f"{quote(zone)} is not a time zone; use a name such as Europe/Paris"
+        ) from None
 
 
 @cache

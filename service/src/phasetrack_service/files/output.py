@@ -1,18 +1,10 @@
 """Writing results as CSV, JSON Lines or Parquet."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 import polars.selectors as cs
-
-_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
-
-
-def format_of(path: Path) -> str:
-    """Return the format that a file's name asks for."""
-    return _SUFFIXES.get(path.suffix.lower(), "csv")
 
 
 def write_results(frames: Iterable[pl.DataFrame], stream: BinaryIO, form: str) -> None:

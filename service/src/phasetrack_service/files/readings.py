@@ -6,6 +6,7 @@ import polars as pl
 
 from phasetrack.errors import InvalidInputError
 
+from .daylight import check_zone
 from .notes import Notes, listing
 from .options import ReadOptions
 from .order import Arranger
@@ -16,6 +17,8 @@ from .source import Source
 
 def read_readings(source: Source, options: ReadOptions, notes: Notes) -> Iterator[pl.DataFrame]:
     """Yield batches as `Reader` describes them, ordered by `Arranger`. Without --by, `map` is ""."""
+    if options.timezone is not None:
+        check_zone(options.timezone)
     reader = Reader(source, options, notes)
     columns = reader.columns
     names = [reader.table.names[index] for index in columns.values]

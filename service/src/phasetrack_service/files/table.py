@@ -64,7 +64,7 @@ class Table:
         return cls.text(index).str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
 
     def find(self, wanted: str) -> int:
-        """Return the index of a column given by its name, in any case and spacing, or by its number from 1."""
+        """Return the index of a column given by its name, in any case and spacing, or its number from 1."""
         exact = [index for index, name in enumerate(self.names) if name == wanted]
         found = exact or [i for i, name in enumerate(self.names) if _gist(name) == _gist(wanted)]
         if len(found) > 1:
