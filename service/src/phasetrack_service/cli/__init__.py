@@ -9,13 +9,15 @@ from phasetrack import PhasetrackError, __version__
 
 from .backup import backup
 from .demo import demo
+from .generate import generate
 from .maps import maps
 from .serve import serve
 from .track import track
+from .validate import validate
 
 
 @click.group(
-    commands=[backup, demo, maps, serve, track],
+    commands=[backup, demo, generate, maps, serve, track, validate],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -95,20 +95,22 @@ def _parameters(
         raise click.BadParameter("write NAME=NUMBER") from None
 
 
+parameters_option = click.option(
+    "--set",
+    "parameters",
+    metavar="NAME=NUMBER",
+    multiple=True,
+    callback=_parameters,
+    help="A model parameter.",
+)
+
 _MAP_OPTIONS = (
     click.option("--model", metavar="NAME", help="trace (the default), recsom or multimap."),
     click.option("--seed", type=int, help="Fixes the map's random choices."),
     click.option(
         "--range", "value_range", type=(float, float), metavar="LOW HIGH", help="Of the readings, if known."
     ),
-    click.option(
-        "--set",
-        "parameters",
-        metavar="NAME=NUMBER",
-        multiple=True,
-        callback=_parameters,
-        help="A model parameter.",
-    ),
+    parameters_option,
     click.option("--timezone", metavar="ZONE", help="Of times that have no offset, such as Europe/Paris."),
     click.option("--label-hours", is_flag=True, default=None, help="Label readings by their hour, for a χ."),
     click.option(

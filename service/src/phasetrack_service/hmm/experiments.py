@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from .model import Hmm
+
 
 @dataclass(frozen=True)
 class Experiment:
     notation: str
     steps: int
-    model: str
+    model: str | None
     """The model that its paper runs on it."""
     snapshots: tuple[int, ...]
     """The steps after which the map is drawn."""
@@ -25,3 +27,11 @@ EXPERIMENTS = {
         "(ABCDEFEDCB)+-0.05 @25000 (ABCBAFEDEF)+-0.05", 50_000, "multimap", (100, 25_000, 25_050, 50_000)
     ),
 }
+
+
+def experiment_on(name: str, hmm: Hmm) -> Experiment:
+    """The experiment of that name, or else one that lasts about 5,000 steps past the HMM's last switch."""
+    switches = tuple(regime.first_step for regime in hmm.regimes)
+    return EXPERIMENTS.get(name.strip()) or Experiment(
+        name, round(switches[-1], -2) + 5000, None, switches[1:]
+    )

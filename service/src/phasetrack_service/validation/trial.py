@@ -8,16 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from phasetrack.errors import InvalidInputError
 
-from ..hmm import EXPERIMENTS, Experiment, Hmm, parse
-from ..models import DEFAULT_MODEL
+from ..hmm import Hmm, experiment_on, parse
 from ..tracker import Tracker
 from ..tracker.chi import WINDOW
 from ..tracker.settings import resolve
 
 if TYPE_CHECKING:
     from phasetrack import Client
-
-_STEPS = 5000
 
 
 @dataclass(frozen=True)
@@ -39,14 +36,9 @@ class Trial:
         steps: int | None = None,
         parameters: Mapping[str, float] | None = None,
     ) -> "Trial":
-        """An experiment's name brings its paper's model and length. Any other HMM runs on the default
-        model until about 5,000 steps after its last switch.
-        """
+        """An experiment's name brings its paper's model and length. Others run on the default model."""
         name, hmm = ("matrices", hmm) if isinstance(hmm, Hmm) else (hmm, parse(hmm))
-        switches = tuple(regime.first_step for regime in hmm.regimes)
-        usual = EXPERIMENTS.get(name) or Experiment(
-            name, switches[-1] // WINDOW * WINDOW + _STEPS, DEFAULT_MODEL, switches[1:]
-        )
+        usual = experiment_on(name, hmm)
         steps = usual.steps if steps is None else steps
         if steps < WINDOW or steps % WINDOW:
             raise InvalidInputError(
@@ -73,4 +65,4 @@ class Trial:
         try:
             yield served
         finally:
-            served.delete()
+            client.delete_map(served.name)
