@@ -5,13 +5,14 @@ in titles, never in an expression or a field's name.
 """
 
 import os
+from collections.abc import Sequence
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import msgspec
 import numpy as np
-import vl_convert
 from numpy.typing import ArrayLike
 
 from phasetrack.errors import InvalidInputError
@@ -52,6 +53,8 @@ class Figure:
 
     def render(self, kind: str, scale: float = 2) -> bytes:
         """The picture in one of FORMATS. `scale` is a PNG's pixels to the point."""
+        import vl_convert  # it holds a JavaScript engine, which a server that only builds specs does without
+
         spec = msgspec.json.encode(self.spec).decode()  # NaN becomes null, which Vega-Lite leaves out
         offline: dict[str, Any] = {"vl_version": _VEGA_LITE, "allowed_base_urls": []}
         match kind:
@@ -72,6 +75,17 @@ class Figure:
         return self.render("png", scale=1.25)
 
 
+def animate(specs: Sequence[Spec]) -> bytes:
+    """A GIF with a frame for each spec, which rests on the last."""
+    from PIL import Image
+
+    pictures = (BytesIO(Figure(spec).render("png", scale=1.25)) for spec in specs)
+    first, *rest = (Image.open(picture).convert("RGB").quantize(32) for picture in pictures)
+    gif = BytesIO()
+    first.save(gif, "GIF", save_all=True, append_images=rest, duration=[150] * len(rest) + [2000], loop=0)
+    return gif.getvalue()
+
+
 def table(**columns: ArrayLike) -> Spec:
     """A spec's `data`, from columns of one length. A single value stands for a whole column."""
     lists = [column.tolist() for column in np.broadcast_arrays(*map(np.atleast_1d, columns.values()))]
@@ -86,4 +100,6 @@ def number(field: str, title: str | None = None, **more: Any) -> Spec:
 @cache
 def vega_script() -> str:
     """Vega, Vega-Lite and `vegaEmbed` as one script for a page. The first call takes about a second."""
+    import vl_convert
+
     return vl_convert.javascript_bundle(vl_version=_VEGA_LITE)  # type: ignore[call-arg]

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from io import BytesIO
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from phasetrack.errors import InvalidInputError
 
-from ..figures.figure import Figure, Spec
+from ..figures.figure import Figure, Spec, animate
 from ..figures.papers import RECENT, Weights, chi_curve, map_with_path, protograph, weights_over_time
 from ..hmm import Generator
 from .report import Report
@@ -61,13 +59,8 @@ def animation(report: Report, client: "Client | None" = None, frames: int = 50) 
     if trial.model != "recsom":
         raise InvalidInputError(f"only recsom has a protograph, not {trial.model}")
     steps = RECENT + (trial.steps - RECENT) * np.linspace(0, 1, frames) ** 2
-    images = []
-    for moment in _watch(trial, report.median_seed, steps.astype(int).tolist(), client).values():
-        png = Figure(_drawn(moment)).render("png", scale=1.25)
-        images.append(Image.open(BytesIO(png)).convert("RGB").quantize(32))
-    gif, durations = BytesIO(), [150] * (len(images) - 1) + [2000]
-    images[0].save(gif, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
-    return gif.getvalue()
+    moments = _watch(trial, report.median_seed, steps.astype(int).tolist(), client)
+    return animate([_drawn(moment) for moment in moments.values()])
 
 
 def _watch(trial: Trial, seed: int, steps: Iterable[int], client: "Client | None") -> dict[int, _Moment]:
