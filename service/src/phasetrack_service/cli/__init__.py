@@ -11,13 +11,14 @@ from .backup import backup
 from .demo import demo
 from .generate import generate
 from .maps import maps
+from .plot import plot
 from .serve import serve
 from .track import track
 from .validate import validate
 
 
 @click.group(
-    commands=[backup, demo, generate, maps, serve, track, validate],
+    commands=[backup, demo, generate, maps, plot, serve, track, validate],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -154,6 +154,6 @@ def _timeline(when: Column, height: int, at: Column, **columns: Column) -> Spec:
     else:
         x = number("x", "step", scale={"zero": False, "nice": False}, axis={"format": ",d", "tickMinStep": 1})
         text = "'step ' + format(datum.x, ',d')"
-    x["axis"] |= {"grid": False, "tickCount": {"expr": "ceil(width / 110)"}}
+    x["axis"] |= {"grid": False, "tickCount": 8}
     transform = [{"calculate": text, "as": "when"}]
     return {"width": _WIDTH, "height": height, "data": data, "transform": transform, "encoding": {"x": x}}
