@@ -1,10 +1,15 @@
 """`phasetrack demo`."""
 
+import signal
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from phasetrack.types import Options
 
 if TYPE_CHECKING:
     from ..testing import LocalServer
@@ -12,22 +17,37 @@ if TYPE_CHECKING:
 _WORD = "ABCDEFEDCB"
 _CHECKPOINTS = (20, 50, 100, 200, 400, 800, 1600, 3200)
 
+_BATCH, _PAUSE = 13, 0.25
+_STREAMS: dict[str, tuple[str, Options]] = {
+    "ambiguous": (_WORD, {}),
+    "interrupted": (f"{_WORD} |0.03,0.1| *", {}),
+    "noisy": ("(BCDEDC)~0.05", {}),
+    "switching": (f"({_WORD})~0.02 @1500 (ABCBAFEDEF)~0.02", {}),
+    "recsom": (_WORD, {"model": "recsom", "value_range": (0, 1)}),
+}
+
 
 @click.command()
-def demo() -> None:
+@click.option("--stay", is_flag=True, help="Then keep several streams running, to watch on the live page.")
+def demo(stay: bool) -> None:
     """Watch a real server tell ambiguous readings apart.
 
     It starts a server on free ports with a temporary store, and removes both afterwards.
 
     \b
-    Example:
+    Examples:
       phasetrack demo
+      phasetrack demo --stay
     """
     from ..testing import LocalServer
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped too
     click.echo("Starting a server. The first start compiles the kernels, which takes about half a minute.")
     with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder, "maps.db")) as server:
         _separate(server)
+        if stay:
+            with suppress(KeyboardInterrupt):
+                _stay(server)
 
 
 def _separate(server: "LocalServer") -> None:
@@ -49,6 +69,27 @@ def _separate(server: "LocalServer") -> None:
             click.echo(f"{checkpoint:8} {_scraped_chi(server):6.2f}   {shown}")
             steps = checkpoint
     click.echo(f"\n{len(set(phases) - {-1})} phases for {len(_WORD)} states.")
+
+
+def _stay(server: "LocalServer") -> None:
+    from ..hmm import Generator, parse
+
+    with server.client() as client:
+        client.delete_map("demo")
+        streams = [
+            (client.map(name, **options), Generator(parse(notation), seed))
+            for seed, (name, (notation, options)) in enumerate(_STREAMS.items())
+        ]
+        click.echo(
+            f"\nThe live page is at http://{server.http}/ and the gRPC port at {server.address}.\n"
+            f"{len(streams)} streams are running, and `switching` changes its dynamics in half a minute.\n"
+            "Press Ctrl-C to stop."
+        )
+        while True:
+            for meter, generator in streams:
+                values, states = generator.take(_BATCH)
+                meter.observe(values, labels=states)
+            time.sleep(_PAUSE)
 
 
 def _scraped_chi(server: "LocalServer") -> float:

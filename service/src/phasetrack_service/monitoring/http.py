@@ -8,11 +8,23 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from phasetrack.connection import is_loopback
-from phasetrack.errors import UnauthenticatedError
+from phasetrack.errors import InvalidInputError, NotFoundError, PhasetrackError, UnauthenticatedError
 
 from ..access import Access, bearer_token
 from ..registry.backend import Backend
 from .metrics import Metrics
+from .page import LivePage
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 def make_app(
@@ -24,7 +36,17 @@ def make_app(
             _authorise(request, access, insecure)
         if not serving():
             raise web.HTTPServiceUnavailable(text="starting or stopping\n")
-        return await handler(request)
+        try:
+            return await handler(request)
+        except PhasetrackError as error:
+            status = (
+                404
+                if isinstance(error, NotFoundError)
+                else 400
+                if isinstance(error, InvalidInputError)
+                else 503
+            )
+            return web.Response(status=status, text=f"{error}\n")
 
     async def health(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
@@ -33,8 +55,14 @@ def make_app(
         return web.Response(body=await metrics.scrape(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     app = web.Application(middlewares=[guard])
-    app.add_routes([web.get("/healthz", health), web.get("/metrics", scrape)])
+    app.add_routes([web.get("/healthz", health), web.get("/metrics", scrape), *LivePage(backend).routes()])
+    app.on_response_prepare.append(_secure)
     return app
+
+
+async def _secure(_: web.Request, response: web.StreamResponse) -> None:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
 
 
 def _authorise(request: web.Request, access: Access, insecure: bool) -> None:

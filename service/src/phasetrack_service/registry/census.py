@@ -55,6 +55,8 @@ class Census(msgspec.Struct, kw_only=True):
     surprise: Distribution
 
     names: list[str]
-    """The maps that get series of their own. The two arrays below match it."""
+    """The maps that get series of their own. The arrays below match it."""
     summaries: Summaries
+    states: NDArray[np.intp]
+    """Indexes into `STATES`."""
     last_heard: NDArray[np.float64]

@@ -64,6 +64,7 @@ class Survey:
             surprise=Distribution.of(SURPRISE, fleet.summaries["surprise"]),
             names=names,
             summaries=fleet.summaries[chosen],
+            states=fleet.states(chosen),
             last_heard=last_heard(fleet.summaries[chosen], fleet.rows["arrived"][chosen]),
         )
 
