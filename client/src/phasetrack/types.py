@@ -111,7 +111,7 @@ class Change(msgspec.Struct, frozen=True, kw_only=True):
     """The reading at which it was detected, counted from 0."""
     time: datetime | None = None
     size: float
-    """How far the stream's level, spread or forecast error moved, in its usual deviations: 4 or more."""
+    """How far the stream's level, spread, period or fit moved, over the least that counts: 1 or more."""
 
 
 class History(msgspec.Struct, frozen=True, kw_only=True):

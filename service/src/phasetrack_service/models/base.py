@@ -28,8 +28,9 @@ VERDICT = Layout(
     renewed=flag(),  # on this step the model gave up all of its phases
     confidence=real(),  # in [0, 1]
     forecast=real(MAX_CHANNELS),  # the next reading, in the units that the model was given
-    # For the detector of changes. A model may leave both at 0.
+    # For the detector of changes. A model may leave these at 0.
     cycle=real(),  # the readings in a cycle of the stream
+    locked=flag(),  # that cycle is all there is: no longer one can be at work unseen
     departure=real(),  # of the reading from what its phase expected, as a share of the range
 )
 """What a model makes of one reading."""

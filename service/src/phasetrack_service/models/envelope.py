@@ -5,7 +5,7 @@ from .jit import inner
 from .layout import Layout, Record, counter, integer, real
 
 _WINDOW = 2048
-_STRAYS = 4  # far readings in one window that show the range to be too narrow
+_STRAYS = 13  # far readings in a window show the range to be too narrow; one that follows another counts 4
 _PATIENCE = 8  # idle windows before the range shrinks; each lively window adds one, up to 8 times as many
 
 ENVELOPES = Layout(
@@ -13,6 +13,7 @@ ENVELOPES = Layout(
     high=real(MAX_CHANNELS),
     seen=counter(MAX_CHANNELS),
     stray=real(MAX_CHANNELS),  # the last far reading
+    stray_seen=counter(MAX_CHANNELS),  # and when it came
     strays=counter(MAX_CHANNELS),
     window_low=real(MAX_CHANNELS),
     window_high=real(MAX_CHANNELS),
@@ -56,7 +57,7 @@ def widen(ranges: Record, k: int, value: float) -> None:
     if ranges.seen[k] % _WINDOW == 0:
         _narrow(ranges, k)
         ranges.window_low[k] = ranges.window_high[k] = near
-        ranges.strays[k] //= 2
+        ranges.strays[k] = 0
 
 
 @inner
@@ -74,7 +75,8 @@ def _begin(ranges: Record, k: int, value: float) -> None:
 def _admit_stray(ranges: Record, k: int, value: float, near: float) -> float:
     """How far a far reading may stretch the range. A constant stream takes the nearer of two."""
     previous, ranges.stray[k] = ranges.stray[k], value
-    ranges.strays[k] += 1
+    ranges.strays[k] += 4 if ranges.stray_seen[k] == ranges.seen[k] - 1 else 1
+    ranges.stray_seen[k] = ranges.seen[k]
     if ranges.high[k] == ranges.low[k]:
         return value if abs(value - near) < abs(previous - near) else previous
     if ranges.strays[k] < _STRAYS:
@@ -87,7 +89,7 @@ def _admit_stray(ranges: Record, k: int, value: float, near: float) -> float:
 def _narrow(ranges: Record, k: int) -> None:
     """Move toward the range of the last window, unless the stream was idle in it."""
     used = ranges.window_high[k] - ranges.window_low[k]
-    lively = 16 * used > ranges.high[k] - ranges.low[k]
+    lively = 4 * used > ranges.high[k] - ranges.low[k]
     ranges.patience[k] = min(max(ranges.patience[k] + (1 if lively else -1), -_PATIENCE), 7 * _PATIENCE)
     if lively or (used > 0 and ranges.patience[k] == -_PATIENCE):
         rate = 0.25 if lively else 1.0

@@ -5,11 +5,12 @@ A change is a run of blocks that all differ from the usual block by much more th
 """
 
 import math
+from typing import NamedTuple
 
 from ..models.base import MAX_CHANNELS, Reading
 from ..models.envelope import clamp, contain, toward
 from ..models.jit import inner
-from ..models.layout import Layout, Record, counter, integer, real
+from ..models.layout import Layout, Record, counter, flag, integer, real
 from .scaling import to_stream
 
 # What is measured of each channel in a block.
@@ -17,10 +18,21 @@ _LEVEL, _SPREAD, _ERROR, _DEPARTURE, _FIGURES = range(5)
 
 _SHORTEST = 16  # readings in a block
 _WEEK = 7  # short blocks in a long one, which hides a weekend and so shows up a holiday
-_RUNS = (4, 2)  # odd blocks in a row that make a change: short ones, and long ones
-_SETTLING = (8, 3)  # blocks that show what is usual, at the start and after a change
+_SKIPPED = 2  # short blocks that are still settling, at the start and after a change
 _MEMORY = 32  # blocks
-_DEVIATIONS = 4
+_CALM = 1600  # readings without a change, after which what looks like one is no slow cycle
+_MOST = 1e6  # for a surprise or a size
+
+
+class _Rule(NamedTuple):
+    skipped: int
+    settling: int  # blocks that show what is usual
+    deviations: float  # a block is odd beyond this many,
+    floor: float  # plus this share of the least shift
+    run: int  # odd blocks in a row that make a change
+
+
+_SHORT, _LONG = _Rule(_SKIPPED, 8, 4.0, 1.0, 4), _Rule(0, 4, 2.0, 0.7, 2)
 
 _SHAPE = (MAX_CHANNELS, _FIGURES)
 _BLOCKS = Layout(
@@ -28,7 +40,7 @@ _BLOCKS = Layout(
     sums=real(_SHAPE),
     usual=real(_SHAPE),
     deviation=real(_SHAPE),
-    run=integer(-max(_RUNS), max(_RUNS), _SHAPE, "i1"),  # signed by the direction
+    run=integer(-_SHORT.run, _SHORT.run, _SHAPE, "i1"),  # signed by the direction
 )
 
 DETECTOR = Layout(
@@ -36,9 +48,13 @@ DETECTOR = Layout(
     error=real(),  # the forecast's usual error, in spans
     naive=real(),  # that of the last value as a forecast
     cycle=real(),  # as it was when this block began
+    locked=flag(),  # likewise
+    basis=real(),  # the length of the blocks that showed what is usual
+    calm=counter(),  # readings since they began
     filled=counter(),  # readings in this block
     previous=real(MAX_CHANNELS),
     present=real(MAX_CHANNELS),  # values in this block
+    renewed=flag(),  # the model has changed its map in this block
     short=_BLOCKS,
     long=_BLOCKS,
 )
@@ -62,14 +78,16 @@ def assess(detector: Record, scale: Record, reading: Reading, verdict: Record) -
         _gather(detector, k, value, forecast, verdict.departure * span)
     if not heard:
         return 0.0, 0.0
-    surprise = clamp(raw_error / (detector.error + 1e-3), 0.0, 1e6) if detector.seen > _SHORTEST else 0.0
+    surprise = clamp(raw_error / (detector.error + 1e-3), 0.0, _MOST) if detector.seen > _SHORTEST else 0.0
     detector.seen += 1
     rate = 1 / min(detector.seen, 1000)
     detector.error, detector.naive = toward(detector.error, error, rate), toward(detector.naive, naive, rate)
     detector.filled += 1
+    detector.calm += 1
+    detector.renewed |= verdict.renewed
     if detector.filled < _SHORTEST or detector.filled < _block_length(min(detector.cycle, verdict.cycle)):
         return surprise, 0.0
-    return surprise, _end_block(detector, len(reading), verdict.cycle)
+    return surprise, _end_block(detector, len(reading), verdict)
 
 
 @inner
@@ -94,41 +112,55 @@ def _gather(detector: Record, k: int, value: float, forecast: float, departure: 
 
 
 @inner
-def _end_block(detector: Record, channels: int, cycle: float) -> float:
+def _end_block(detector: Record, channels: int, verdict: Record) -> float:
+    """The size of the change that this block completes, or 0."""
     short, long = detector.short, detector.long
-    for k in range(channels):
-        for figure in range(_FIGURES):
-            present = detector.present[k]
-            mean = short.sums[k, figure] / present if present > 0 else short.usual[k, figure]
-            short.sums[k, figure] = mean
-            long.sums[k, figure] += mean / _WEEK if short.count >= 2 else -long.sums[k, figure]
-        detector.present[k] = 0
-    size = _judge(short, channels, _RUNS[0], _SETTLING[0], 2)
-    if short.count > 2 and short.count % _WEEK == 2:
-        size = max(size, _judge(long, channels, _RUNS[1], _SETTLING[1], 0))
-    if size > 0:
-        short.count = long.count = 0
-    detector.cycle, detector.filled = cycle, 0
-    return size
+    _average(detector, channels)
+    size = _judge(short, channels, _SHORT)
+    if short.count > _SKIPPED and short.count % _WEEK == _SKIPPED:
+        size = max(size, _judge(long, channels, _LONG))
+    if detector.renewed and detector.locked and detector.calm > _CALM:
+        stretch = abs(verdict.cycle - detector.cycle) / (0.2 * detector.cycle + 1e-9)
+        size = max(size, clamp(stretch, 0.0, _MOST) if stretch > 1 and verdict.locked else 0.0)
+    trusted, length = verdict.locked or detector.calm > _CALM, _block_length(verdict.cycle)
+    if size > 0 or detector.renewed or not 0.4 * length < detector.basis < 2.5 * length:
+        short.count = long.count = detector.calm = 0
+        detector.basis = length
+    detector.cycle, detector.locked = verdict.cycle, verdict.locked
+    detector.filled, detector.renewed = 0, False
+    return size if trusted else 0.0
 
 
 @inner
-def _judge(blocks: Record, channels: int, run: int, settling: int, skipped: int) -> float:
+def _average(detector: Record, channels: int) -> None:
+    """Turn the short block's sums into means, and add them to the long block."""
+    short, long = detector.short, detector.long
+    for k in range(channels):
+        present, detector.present[k] = detector.present[k], 0
+        for figure in range(_FIGURES):
+            mean = short.sums[k, figure] / present if present > 0 else short.usual[k, figure]
+            short.sums[k, figure] = mean
+            long.sums[k, figure] = long.sums[k, figure] + mean / _WEEK if short.count >= _SKIPPED else 0.0
+
+
+@inner
+def _judge(blocks: Record, channels: int, rule: _Rule) -> float:
     """Weigh a block's means against the usual ones and learn from them. Returns a change's size, or 0."""
-    size, learned = 0.0, blocks.count - skipped
+    size, learned = 0.0, blocks.count - rule.skipped
+    deviations = rule.deviations * (1 + 1 / max(learned, 1))  # a few blocks may well have been too alike
     for k in range(channels):
         for figure in range(_FIGURES):
-            usual, deviation = blocks.usual[k, figure], blocks.deviation[k, figure]
-            shift, blocks.sums[k, figure] = blocks.sums[k, figure] - usual, 0.0
-            limit = _DEVIATIONS * deviation + _least_shift(blocks.usual[k], figure)
-            if learned >= settling:
-                odd = shift > limit or (shift < -limit and figure < _ERROR)  # a smaller error is learning
-                if _extend_run(blocks.run[k], figure, shift if odd else 0.0) >= run:
-                    size = max(size, clamp(_DEVIATIONS * abs(shift) / limit, 1.0, 1e6))
-                shift = clamp(shift, -limit, limit) * (0.25 if odd else 1.0)
-            else:
-                blocks.run[k, figure] = 0
-            blocks.usual[k, figure] += shift / min(max(learned, 0) + 1, _MEMORY)
+            deviation = blocks.deviation[k, figure]
+            shift, blocks.sums[k, figure] = blocks.sums[k, figure] - blocks.usual[k, figure], 0.0
+            limit = deviations * deviation + rule.floor * _least_shift(blocks.usual[k], figure)
+            # An error that falls is the model learning, not a change.
+            odd = learned >= rule.settling and (shift > limit or (shift < -limit and figure < _ERROR))
+            if _extend_run(blocks.run[k], figure, shift if odd else 0.0) >= rule.run:
+                size = max(size, clamp(abs(shift) / limit, 1.0, _MOST))
+            if odd:
+                shift = math.copysign(limit / 4, shift)
+            usual = blocks.usual[k, figure]
+            blocks.usual[k, figure] = toward(usual, usual + shift, 1 / min(max(learned, 0) + 1, _MEMORY))
             rate = 1 / min(max(learned, 1), _MEMORY)
             blocks.deviation[k, figure] = toward(deviation, abs(shift), rate) if learned > 0 else 0.0
     blocks.count += 1
@@ -145,6 +177,6 @@ def _least_shift(usual: Reading, figure: int) -> float:
 @inner
 def _extend_run(runs: Record, figure: int, shift: float) -> int:
     side = int(shift > 0) - int(shift < 0)
-    length = min(max(runs[figure] * side, 0) + 1, _RUNS[0]) if side else 0
+    length = min(max(runs[figure] * side, 0) + 1, _SHORT.run) if side else 0
     runs[figure] = side * length
     return int(length)

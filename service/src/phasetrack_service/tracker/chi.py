@@ -100,7 +100,7 @@ def window_chi(pairs: Record, dimensions: int) -> float:
 
 @inner
 def _outvoted(positions: NDArray[np.float32], labels: NDArray[np.int16]) -> int:
-    """The pairs whose label is not the commonest at their position: χ for a ring, which has no ends to cut."""
+    """The pairs whose label is not the commonest at their position: χ for a map with no order."""
     order = on_stack((WINDOW,), np.int64)
     _sort(positions, labels, order)
     errors, best, run = len(labels), 0, 0

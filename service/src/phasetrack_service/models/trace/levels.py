@@ -14,7 +14,7 @@ SETTLED = 3
 """Visits after which a unit is a phase."""
 
 _MATURE = 50  # visits that a unit averages over
-_KEEP = 16384  # readings for which a phase is safe from replacement after its last visit
+_KEEP = 256  # readings for which each visit, up to 64, keeps an unused phase from being replaced
 
 
 @inner
@@ -95,7 +95,7 @@ def _add(state: Record, channels: Channels, reading: Reading, stage: int) -> Non
     """Put a unit on the reading, in place of the one longest out of use, if any can be spared."""
     levels, spare, earliest = state.levels, -1, state.steps
     for unit in range(UNITS):
-        due = levels.used[unit] + (_KEEP if levels.visits[unit] >= SETTLED else 0)
+        due = levels.used[unit] + int(_KEEP * clamp(levels.visits[unit] - SETTLED + 1, 0, 64))
         if due < earliest:
             spare, earliest = unit, due
     if spare >= 0:

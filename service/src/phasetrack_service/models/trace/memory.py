@@ -7,10 +7,7 @@ from ..envelope import clamp, toward
 from ..jit import inner
 from ..layout import Record
 from .rows import Channels, Row, f32
-from .state import KEPT, LAGS, SLACK
-
-BLOCK = 16
-"""Readings are compared this many at a time, so that most steps leave `mismatch` out of the cache."""
+from .state import BLOCK, KEPT, LAGS, SLACK
 
 MATURE = 4096
 """After this many readings have been compared, the search for other periods can take its time."""
@@ -33,7 +30,7 @@ def make_room(memory: Record, channels: Channels) -> None:
 @inner
 def window(period: float) -> float:
     """The number of readings that `mismatch` averages over, given the period in use or 0."""
-    return clamp(64 * period, 1024, 8192) if period > 0 else 8192
+    return clamp(64 * period, 1024, 16384) if period > 0 else 16384
 
 
 @inner
@@ -63,7 +60,7 @@ def compare(memory: Record, channels: Channels, period: float) -> None:
             rate = f32(BLOCK) / min(seen - f32(lag & -BLOCK) - f32(BLOCK), longest)
             mismatch[lag] += rate * (weight * gap - forget * mismatch[lag])
     memory.compared += BLOCK
-    _note_activity(memory, channels[0].trace[memory.head :], BLOCK / min(seen, longest))
+    _note_activity(memory, channels[0].trace[memory.head :], BLOCK / clamp(seen, BLOCK, longest))
 
 
 @inner

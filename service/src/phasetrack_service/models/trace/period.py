@@ -9,9 +9,9 @@ import math
 from ..envelope import clamp
 from ..jit import inner
 from ..layout import Record
-from .memory import BLOCK, active_share, whole_lag, window
+from .memory import active_share, whole_lag, window
 from .rows import UNITS, Row
-from .state import LAGS
+from .state import BLOCK, LAGS
 
 _CALENDAR = (24, 48, 96, 144, 168, 240, 288, 336, 480, 672, 720, 1440)  # days and weeks at usual rates
 
@@ -58,7 +58,7 @@ def _beats(lag: int, shorter: int, gain: float, depth: float, chance: float) -> 
     if lag < 1.25 * shorter:
         return depth < 1
     if lag <= UNITS:
-        return (gain > 1.5 and depth < 1) or depth < max(0.92 - chance, 0.7)
+        return (gain > 1.5 and depth < 1) or depth < max(0.92 - 1.5 * chance, 0.5)
     if lag > 4.5 * shorter:  # 64 cells resolve a day better than a week of days
         return gain > 3
     return gain > 1.5 or depth < 0.7

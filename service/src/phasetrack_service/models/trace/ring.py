@@ -28,18 +28,12 @@ def after(ring: Record, cell: int) -> int:
 
 
 @inner
-def idle(ring: Record) -> bool:
-    """Whether the stream has stood still for two laps. The ring then keeps time and learns nothing."""
-    return bool(ring.still > 2 * ring.cells)
-
-
-@inner
 def seed_ring(ring: Record, channels: Channels, head: int, period: float) -> None:
     """Lay the latest lap of the trace around a new ring."""
     ring.cells, ring.period, ring.progress = cells_for(period), period, 0.0
     stand_at_end(ring)
     ring.anchor, ring.confidence, ring.known, ring.broken = ring.cell, 0.5, True, False
-    ring.turns = ring.still = ring.failing = ring.unsupported = 0
+    ring.turns = ring.still = ring.failing = ring.unsupported = ring.idle = 0
     ring.strain, ring.slips, ring.jumps = 0.0, 0.0, 0.1 / ring.cells
     for c in range(UNITS):
         ring.visits[c] = 2
@@ -49,7 +43,7 @@ def seed_ring(ring: Record, channels: Channels, head: int, period: float) -> Non
 
 @inner
 def _seed_channel(ring: Record, channel: Record, trace: Row) -> None:
-    width, mean, roughness = ring.period / ring.cells, 0.0, 0.0
+    width, mean, roughness, spread = ring.period / ring.cells, 0.0, 0.0, 0.0
     for back in range(ring.cells):
         first, last = whole_lag(back * width + 1) - 1, whole_lag((back + 1) * width)
         value = 0.0
@@ -59,10 +53,12 @@ def _seed_channel(ring: Record, channel: Record, trace: Row) -> None:
         mean += value / ring.cells
     for c in range(ring.cells):
         roughness += abs(channel.template[c] - channel.preceding[c]) / ring.cells
+        spread += abs(channel.template[c] - mean) / ring.cells
+    channel.recent_mean, channel.recent_spread, channel.spread = mean, spread, spread
     channel.last, channel.gathered, channel.present = channel.preceding[0], 0, 0
     channel.plain_mean, channel.plain_scatter, channel.usual = mean, roughness, 0.3 * roughness
     for c in range(UNITS):
-        channel.scatter[c] = channel.usual
+        channel.scatter[c] = max(channel.usual, 0.2 * abs(channel.template[c] - channel.preceding[c]))
     for i in range(2):
         channel.carry[i] = channel.plain_carry[i] = 0
 
@@ -92,15 +88,15 @@ def _turn(ring: Record, channels: Channels, learn: bool) -> None:
     evidence = on_stack((UNITS,), np.float32)
     for c in range(UNITS):
         evidence[c] = 1
-    heard = _listen(ring, channels) and not idle(ring)
+    heard = _listen(ring, channels)
     for k in range(len(channels)):
         if heard and channels[k].present > 0:
             _weigh(channels[k], evidence)
-    if heard and learn:
-        _feel_strain(ring, channels)
+    if heard:
+        _feel_strain(ring, channels, learn)
     ring.anchor = after(ring, ring.anchor)
     fits = update_belief(ring, evidence)
-    ring.known = fits if heard else ring.known
+    ring.known = (fits and not _strange(ring, channels)) if heard else (ring.known and not ring.idle)
     if heard and learn:
         _count_turn(ring)
     for k in range(len(channels)):
@@ -113,15 +109,45 @@ def _turn(ring: Record, channels: Channels, learn: bool) -> None:
 
 @inner
 def _listen(ring: Record, channels: Channels) -> bool:
-    """Turn each channel's sum into its mean, note whether any moved, and return whether any was there."""
-    heard = moved = False
+    """Turn each channel's sum into its mean. Returns whether there is anything to go by.
+
+    A stream is idle once it has stood still for two laps, or has gone quiet where the ring is failing.
+    """
+    heard = moved = lively = False
+    for k in range(len(channels)):
+        channel, rate = channels[k], 1 / max(ring.cells, 8)
+        if channel.present > 0:
+            value = channel.gathered = channel.gathered / channel.present
+            channel.recent_spread = toward(channel.recent_spread, abs(value - channel.recent_mean), rate)
+            channel.recent_mean = toward(channel.recent_mean, value, rate)
+            heard, moved = True, moved or abs(value - channel.last) > 0.25 * channel.plain_scatter
+            lively |= channel.recent_spread > (0.6 if ring.idle else 0.4) * channel.spread
+    if heard:
+        ring.still = 0 if moved else ring.still + 1
+        idle = ring.still > 2 * ring.cells or (not lively and (ring.idle or ring.failing > 8))
+        if ring.idle and not idle:
+            ring.failing, ring.strain = 0, ring.usual_strain
+        ring.idle = idle
+    return heard and not ring.idle
+
+
+@inner
+def _strange(ring: Record, channels: Channels) -> bool:
+    """Whether this reading and those just before it are far from anything that their cells have seen."""
+    ratio = 0.0
     for k in range(len(channels)):
         channel = channels[k]
         if channel.present > 0:
-            channel.gathered /= channel.present
-            heard, moved = True, moved or abs(channel.gathered - channel.last) > 0.1 * channel.plain_scatter
-    ring.still = 0 if moved else ring.still + heard
-    return heard
+            error = abs(channel.gathered - _expect(channel, ring.cell))
+            ratio = max(ratio, error / _tolerance(channel, ring.cell))
+    ring.strangeness = toward(ring.strangeness, min(ratio, 1.5), 0.2)
+    return bool(ratio > 0.6 and ring.strangeness > 0.7)
+
+
+@inner
+def _tolerance(channel: Record, cell: int) -> float:
+    """About four usual errors."""
+    return float(2 * (channel.scatter[cell] + channel.usual + _floor(channel)))
 
 
 @inner
@@ -130,9 +156,15 @@ def _slope(moments: Row) -> float:
 
 
 @inner
+def carry_of(channel: Record) -> float:
+    """The share of a departure from the template that tends to remain a cell later."""
+    return _slope(channel.carry)
+
+
+@inner
 def _expect(channel: Record, cell: int) -> float:
     """A cell's template, plus the part of the last departure from it that tends to carry over."""
-    return float(channel.template[cell] + _slope(channel.carry) * (channel.last - channel.preceding[cell]))
+    return float(channel.template[cell] + carry_of(channel) * (channel.last - channel.preceding[cell]))
 
 
 @inner
@@ -157,7 +189,7 @@ def _vagueness(channel: Record) -> float:
 def _rarity(error: float, width: float) -> float:
     """The reciprocal of the density of Student's t with 3 degrees of freedom, up to a constant."""
     z = error / width
-    tail = f32(3) + min(z * z, f32(1e6))
+    tail = f32(3) + np.minimum(z * z, f32(1e6))
     return float(width * tail * tail)
 
 
@@ -167,7 +199,7 @@ def _weigh(channel: Record, evidence: Row) -> None:
 
     The vaguer the ring, the more tightly the ratio is bounded, so that one odd day cannot turn it.
     """
-    carry, floor = f32(_slope(channel.carry)), _floor(channel)
+    carry, floor = f32(carry_of(channel)), _floor(channel)
     plain = f32(_rarity(_plain_error(channel), channel.plain_scatter + floor))
     value, shared = channel.gathered - carry * channel.last, f32(0.15 * channel.usual + floor)
     bound = f32(0.45 * _vagueness(channel) + 1e-3)
@@ -178,9 +210,9 @@ def _weigh(channel: Record, evidence: Row) -> None:
 
 
 @inner
-def _feel_strain(ring: Record, channels: Channels) -> None:
-    """Count the turns for which a ring that used to fit closely has fitted badly."""
-    error, close = 0.0, False
+def _feel_strain(ring: Record, channels: Channels, learn: bool) -> None:
+    """Count the turns for which a ring that used to fit closely has fitted badly, or any ring not at all."""
+    error, close = 0.0, ring.failing > 0
     for k in range(len(channels)):
         channel = channels[k]
         if channel.present > 0:
@@ -189,10 +221,12 @@ def _feel_strain(ring: Record, channels: Channels) -> None:
             )
             close |= _vagueness(channel) < 0.5
     ring.error, ring.strain = error, toward(ring.strain, error, 1 / max(ring.cells, 24))
-    failing = close and ring.turns > 2 * ring.cells + 48 and ring.strain > 2.2 * ring.usual_strain + 0.02
+    strained = close and ring.turns > 2 * ring.cells + 48 and ring.strain > 2.2 * ring.usual_strain + 0.02
+    failing = strained or not ring.known
     ring.failing = ring.failing + 1 if failing else 0
     rate = 0.0005 if failing else 1 / min(ring.turns + 1, 2 * _TURNS)
-    ring.usual_strain = toward(ring.usual_strain, error, rate)
+    if learn:
+        ring.usual_strain = toward(ring.usual_strain, error, rate)
 
 
 @inner
@@ -214,7 +248,7 @@ def _learn(ring: Record, channel: Record) -> None:
     """Move the likeliest cell toward the reading. An outlier counts as a moderate error."""
     cell, value = ring.cell, channel.gathered
     error, plain_error = value - _expect(channel, cell), _plain_error(channel)
-    limit = 2 * (channel.scatter[cell] + channel.usual + _floor(channel))
+    limit = _tolerance(channel, cell)
     moderate = clamp(error, -limit, limit)
     target, template = value - error + moderate, channel.template[cell]
     rate, slow = ring.confidence / ring.visits[cell], 1 / min(ring.turns + 4 * ring.cells, _TURNS)
@@ -223,6 +257,7 @@ def _learn(ring: Record, channel: Record) -> None:
     channel.scatter[cell] = toward(channel.scatter[cell], abs(moderate), rate)
     channel.usual = toward(channel.usual, abs(moderate), slow * ring.confidence)
     _regress(channel.plain_carry, channel.last - channel.plain_mean, value - channel.plain_mean, slow)
+    channel.spread = toward(channel.spread, abs(value - channel.plain_mean), slow / 4)
     channel.plain_mean = toward(channel.plain_mean, value, slow)
     channel.plain_scatter = toward(channel.plain_scatter, abs(plain_error), slow)
 

@@ -10,6 +10,9 @@ from .rows import UNITS, single
 LAGS = 1536
 """The trace is compared with itself at every lag below this."""
 
+BLOCK = 16
+"""Readings are compared this many at a time, so that most steps leave `mismatch` out of the cache."""
+
 KEPT, SLACK = 1792, 256
 """The trace holds `KEPT` readings, newest first, and slides back in its array every `SLACK`."""
 
@@ -30,7 +33,11 @@ CHANNEL = Layout(
     plain_mean=single(),
     plain_scatter=single(),
     plain_carry=single(2),
+    spread=single(),  # the usual distance from `plain_mean`
+    recent_mean=single(),
+    recent_spread=single(),
     # The forecast.
+    echoes=single(2),  # the shares of a departure from the template that return a lap and a week later
     terms=single(TERMS),
     gains=single(TERMS),
     energy=single(),  # the running mean of the terms' squares
@@ -39,14 +46,14 @@ CHANNEL = Layout(
     span=single(),  # of the channel's range
     # The levels.
     noise=single(),
-    spare=single(9),  # so that every row starts on a cache line
+    spare=single(4),  # so that every row starts on a cache line
     level=single(UNITS),
     trace=single(KEPT + SLACK),
 )
 
 MEMORY = Layout(
     head=integer(0, SLACK),  # where the newest reading is in the trace
-    compared=counter(),  # readings behind `mismatch`
+    compared=integer(-BLOCK, 2**62),  # readings behind `mismatch`
     candidate=real(),  # the period that `mismatch` suggests, or 0
     steady=counter(),  # readings for which it has done so
     long_lag=integer(0, LAGS - 1),  # the multiple of the ring's period that matches best, or 0
@@ -72,12 +79,15 @@ RING = Layout(
     usual_strain=real(),
     slips=real(),  # how often a turn goes wrong by one cell
     jumps=real(),  # and by more
+    strangeness=real(),  # the recent error, in usual errors
     lost=real(),
     fitting=single(2 + UNITS),  # each part of the belief starts with a copy of its last cells
     astray=single(1 + UNITS),
     visits=single(UNITS),
     known=flag(),
+    idle=flag(),  # the stream has stopped; the ring keeps time and learns nothing
     broken=flag(),
+    relaid=flag(),  # it replaced a ring of about the same period
 )
 
 LENGTH = Layout(count=counter(), mean=real(), deviation=real(), regular=flag())
@@ -105,7 +115,7 @@ STATE = Layout(
     learned=counter(),  # steps that it has learned from
     free=flag(),  # the cycle keeps its own time, so the stopwatch serves and not a ring
     disputed=counter(),  # readings for which the evidence has been against `free`
-    # Inside the model a reading is (value - origin) / unit. Both are fixed once the channel has moved.
+    # Inside the model a reading is (value - origin) / unit. Both stay fixed once the channel has moved.
     origin=real(MAX_CHANNELS),
     unit=real(MAX_CHANNELS),
     ranges=ENVELOPES,

@@ -8,18 +8,19 @@ from ..base import MAX_CHANNELS, Reading, Weights
 from ..envelope import clamp, contain, widen
 from ..jit import array_at, inner, on_stack
 from ..layout import Record
-from .forecast import learn_gains, predict, reset_gains
+from .forecast import coast, learn_echoes, learn_gains, predict, reset_gains
 from .levels import clear_levels, commonest, follow_levels, learn_noise
-from .memory import BLOCK, make_room, whole_lag
+from .memory import make_room, whole_lag
 from .review import review
-from .ring import after, follow_ring
+from .ring import after, carry_of, follow_ring
 from .rows import UNITS, Channels
-from .state import CHANNEL, LAGS
+from .state import BLOCK, CHANNEL
 from .stopwatch import STAGES, next_stage, stage, time_reading
 
 WARM_UP = 128
 """Readings before the levels are reported. A short cycle has its ring sooner."""
 
+_REACH = 1e5  # how far a range may move from its unit before float32 serves it badly
 _CHANNEL = CHANNEL.dtype
 
 
@@ -31,6 +32,9 @@ def step(state: Record, weights: Weights, reading: Reading, learn: bool, verdict
         state.memory.fresh = False
         if review(state, channels):
             _start_afresh(state, channels, verdict)
+    if learn and _learn_ranges(state, channels, reading):
+        _forget(state, weights)
+        _start_afresh(state, channels, verdict)
     scaled = on_stack((MAX_CHANNELS,), np.float64)[: len(channels)]
     present, wild = _take(state, channels, reading, learn, scaled)
     learn = learn and present
@@ -71,8 +75,6 @@ def _take(
         scaled[k], channel.trace[head] = math.nan, channel.forecast
         if math.isnan(value):
             continue
-        if learn:
-            _learn_range(state, k, channel, value)
         near = contain(state.ranges, k, value)
         present, wild = True, wild or near != value
         channel.trace[head] = _inward(state, k, near)
@@ -84,14 +86,30 @@ def _take(
 
 
 @inner
-def _learn_range(state: Record, k: int, channel: Record, value: float) -> None:
-    widen(state.ranges, k, value)
-    low, span = state.ranges.low[k], state.ranges.high[k] - state.ranges.low[k]
-    if state.unit[k] == 0:
-        state.origin[k], state.unit[k] = low, span
-        if span > 0 and state.ring.cells == 0:
-            state.memory.compared = 0  # the trace is flat up to here
-    channel.span = clamp(span / state.unit[k], 0.0, 1e9)
+def _learn_ranges(state: Record, channels: Channels, reading: Reading) -> bool:
+    """Widen the ranges. Returns whether one has outgrown its unit, so that the map must start again."""
+    outgrown = False
+    for k in range(len(channels)):
+        if math.isnan(reading[k]):
+            continue
+        widen(state.ranges, k, reading[k])
+        low, span = state.ranges.low[k], state.ranges.high[k] - state.ranges.low[k]
+        unit = state.unit[k]
+        if unit == 0 or span > _REACH * unit or abs(low - state.origin[k]) + unit > _REACH * span:
+            outgrown |= unit > 0
+            state.origin[k], state.unit[k] = low, span
+            if span > 0 and state.ring.cells == 0:
+                state.memory.compared = -BLOCK  # the trace is flat or clipped until the range has opened
+        channels[k].span = clamp(span / state.unit[k], 0.0, _REACH)
+    return outgrown
+
+
+@inner
+def _forget(state: Record, weights: Weights) -> None:
+    for i in range(len(weights)):
+        weights[i] = 0
+    state.ring.cells = state.free = state.memory.compared = 0
+    state.memory.centre = state.stopwatch.span = 0.0
 
 
 @inner
@@ -103,17 +121,22 @@ def _inward(state: Record, k: int, value: float) -> float:
 def _on_ring(state: Record, channels: Channels, scaled: Reading, learn: bool, verdict: Record) -> None:
     ring, memory = state.ring, state.memory
     cell = follow_ring(ring, channels, scaled, learn)
-    verdict.slot, verdict.confidence = cell if ring.known else -1, ring.confidence
+    verdict.slot = cell if ring.known else -1
+    verdict.confidence = clamp(ring.confidence - 0.4 * ring.astray[1 + ring.cell], 0.0, 1.0)
     verdict.position[0], verdict.departure = cell / ring.cells, ring.error
-    verdict.cycle = _search_scale(state) if ring.broken else ring.period
+    verdict.cycle, verdict.locked = ring.period, ring.unsupported <= 64 and not ring.idle
+    lags = whole_lag(ring.period), memory.long_lag
     for k in range(len(channels)):
-        channel = channels[k]
+        channel, trace = channels[k], channels[k].trace[memory.head :]
         this, coming = channel.template[cell], channel.template[after(ring, ring.cell)]
+        if math.isnan(scaled[k]):
+            carry = 1 - (1 - carry_of(channel)) * ring.cells / ring.period
+            channel.forecast = coast(channel, trace, this, coming, lags, carry)
+            continue
+        if learn:
+            learn_echoes(channel, trace, this, lags)
         last = channel.preceding[cell] if cell == ring.cell and ring.period < UNITS + 1 else this
-        trace = channel.trace[memory.head :]
-        channel.forecast = predict(
-            channel, trace, (last, this, coming), whole_lag(ring.period), memory.long_lag
-        )
+        channel.forecast = predict(channel, trace, (last, this, coming), lags)
 
 
 @inner
@@ -134,16 +157,10 @@ def _on_levels(
         channel, trace = channels[k], channels[k].trace[state.memory.head :]
         this = channel.level[unit] if unit >= 0 else trace[0]
         then = channel.level[coming] if coming >= 0 else this
-        channel.forecast = predict(channel, trace, (this, this, then), 0, 0) if present else then
+        channel.forecast = predict(channel, trace, (this, this, then), (0, 0)) if present else then
     verdict.slot = unit if state.learned >= WARM_UP else -1
     verdict.position[0], verdict.departure = unit / UNITS if unit >= 0 else 1.0, 0.0
-    verdict.cycle = max(watch.interval.mean, watch.rest) if watch.interval.count > 3 else _search_scale(state)
-
-
-@inner
-def _search_scale(state: Record) -> float:
-    """The length of a cycle that may be there, and yet not have been found."""
-    return float(min(state.memory.compared / 4, LAGS))
+    verdict.cycle, verdict.locked = max(watch.interval.mean, watch.rest), False
 
 
 @inner
