@@ -9,7 +9,7 @@ import msgspec
 
 from phasetrack import InvalidInputError
 
-from .options import FILE
+from .options import FILE, format_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -62,7 +62,7 @@ def generate(hmm: str | None, matrices: Path | None, steps: int | None, seed: in
       phasetrack generate noisy -o noisy.csv
       phasetrack generate 'AB(CD)~0.05 |0.03,0.1| *' -n 1000 --seed 7
     """
-    from ..files.output import format_of, write_results
+    from ..files.output import write_results
     from ..hmm import Generator, experiment_on, parse
 
     if hmm is not None and matrices is None:
@@ -74,7 +74,7 @@ def generate(hmm: str | None, matrices: Path | None, steps: int | None, seed: in
     frames = _frames(Generator(model, seed), steps or experiment_on(hmm or "", model).steps)
     stream: Any
     with click.open_file(output, "wb") as stream:
-        write_results(frames, stream, format_of(Path(output)))
+        write_results(frames, stream, format_of(output))
 
 
 def _read_matrices(file: Path) -> "Hmm":

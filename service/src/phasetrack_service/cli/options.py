@@ -19,6 +19,7 @@ Connect: TypeAlias = Callable[[], "Client"]
 
 DEFAULT_SERVER = "127.0.0.1:50051"
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
 
 
 def setting(flag: str, *names: str, **attributes: Any) -> Callable[[Command], Command]:
@@ -31,6 +32,11 @@ def with_options(command: Command, options: Sequence[Callable[[Command], Command
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def format_of(output: Path | str) -> str:
+    """The format of results that a file's name asks for."""
+    return _FORMATS.get(Path(output).suffix.lower(), "csv")
 
 
 def read_tokens(file: Path | None, variable: str) -> tuple[str, ...]:

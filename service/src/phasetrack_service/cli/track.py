@@ -12,10 +12,9 @@ import click
 from phasetrack.types import Options
 
 from ..files.options import ReadOptions
-from .options import Connect, client_options, map_options
+from .options import Connect, client_options, format_of, map_options
 
 _NEW_FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
-_FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
 _SIGPIPE_STATUS = 141
 
 
@@ -152,7 +151,7 @@ def _track(
         )
         outputs = Outputs(
             open=partial(opened, output, "wb"),
-            form=form or _FORMATS.get(output.suffix.lower() if output else "", "csv"),
+            form=form or format_of(output or ""),
             report=report,
             title=name or (file.name if str(file) != "-" else "Standard input"),
             say=partial(click.echo, err=True),
