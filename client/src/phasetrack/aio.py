@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 from .batch import Batch
 from .columns import field, read_observations, write_readings
 from .connection import DEFAULT_ADDRESS, Connection, ConnectionOptions, File
-from .errors import InvalidInputError, LimitError, PhasetrackError
+from .errors import InvalidInputError, LimitError, NotFoundError, PermissionDeniedError, PhasetrackError
 from .files import write_whole
 from .limits import MAX_BATCH, MAX_CLASSIFIED, MAX_NAMES, MAX_PAGE
 from .messages import to_struct
 from .names import as_names, check_name
 from .observations import Observations
 from .producer import AsyncProducer, ProducerOptions
-from .settings import given
+from .settings import check_settings, given
 from .streams import AsyncWatch, Reopening
 from .transport import Awaiting, Connect
 from .types import Change, Description, History, Options, Phase, Status
@@ -74,7 +74,15 @@ class AsyncClient:
     async def map(self, name: str, **options: Unpack[Options]) -> "AsyncMap":
         """Open a map, or create it. An existing one must agree with the options that are given."""
         request = pb.CreateMapRequest(name=check_name(name), settings=given(options))
-        await _ask(self._connection, request, pb.CreateMapResponse)
+        try:
+            await _ask(self._connection, request, pb.CreateMapResponse)
+        except PermissionDeniedError as denied:  # a read-only token can still open one
+            try:
+                check_settings(
+                    name, (await AsyncMap(self._connection, name).status()).settings, given(options)
+                )
+            except NotFoundError:
+                raise denied from None
         return AsyncMap(self._connection, name)
 
     async def get_map(self, name: str) -> "AsyncMap":

@@ -70,9 +70,10 @@ class Watch(_Closing):
 
     def __next__(self) -> Update:
         try:
-            return finish(self._inner.__anext__())
+            update: Update = finish(self._inner.__anext__())
         except StopAsyncIteration:
             raise StopIteration from None
+        return update
 
 
 class Map(_Closing):

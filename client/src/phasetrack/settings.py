@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from .errors import InvalidInputError
+from .errors import InvalidInputError, SettingsMismatchError
 from .types import Settings
 
 
@@ -26,6 +26,16 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
     if not 0 <= settings.seed < 2**63:
         raise InvalidInputError(f"seed must be from 0 to 2**63 - 1, not {settings.seed}")
     return {name: getattr(settings, name) for name in plain}
+
+
+def check_settings(name: str, settings: Settings, wanted: Mapping[str, Any]) -> None:
+    """Refuse options, as `given` returns them, that differ from an existing map's settings."""
+    has, wants = msgspec.structs.asdict(settings) | settings.parameters, dict(wanted)
+    wants |= wants.pop("parameters", {})
+    if differing := [
+        f"{k}={has.get(k)!r}, not {value!r}" for k, value in wants.items() if has.get(k) != value
+    ]:
+        raise SettingsMismatchError(f"map {name!r} exists with {'; '.join(differing)}")
 
 
 def _plain(value: Any) -> Any:

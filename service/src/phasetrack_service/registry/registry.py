@@ -15,16 +15,15 @@ from phasetrack.errors import (
     FormatError,
     LimitError,
     NotFoundError,
-    SettingsMismatchError,
 )
 from phasetrack.names import check_name
 from phasetrack.observations import Observations
-from phasetrack.settings import given
+from phasetrack.settings import check_settings, given
 from phasetrack.types import Description, Status
 
 from ..models import DEFAULT_MODEL
 from ..store import Commit, Store
-from ..tracker.settings import differences, resolve
+from ..tracker.settings import resolve
 from ..tracker.state import size_of
 from ..tracker.stream import Stream
 from .backend import Answer, Ranking, Token, Update
@@ -92,8 +91,7 @@ class Registry:
         fleet, wanted = self._fleet, given(options)
         existing = {id(fleet.settings[fleet.slots[name]]): name for name in names if name in fleet.slots}
         for name in existing.values():
-            if differing := differences(fleet.settings[fleet.slots[name]], wanted):
-                raise SettingsMismatchError(f"map {name!r} exists with {'; '.join(differing)}")
+            check_settings(name, fleet.settings[fleet.slots[name]], wanted)
         new = [check_name(name) for name in dict.fromkeys(names) if name not in fleet.slots]
         if new:
             size_of(resolve(options), 1)

@@ -1,9 +1,9 @@
-"""What settings mean: their defaults, their bounds and how two sets differ."""
+"""What settings mean: their defaults and their bounds."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from phasetrack.errors import InvalidInputError
 from phasetrack.limits import MAX_MAGNITUDE
@@ -50,14 +50,3 @@ def _parameters(model: Model, chosen: Mapping[str, float]) -> dict[str, float]:
                 f"{name} must be {kind} from {bounds.low:g} to {bounds.high:g}, not {value}"
             )
     return {name: float(chosen.get(name, bounds.default)) for name, bounds in model.parameters.items()}
-
-
-def differences(settings: Settings, wanted: Mapping[str, Any]) -> list[str]:
-    """How a map's settings differ from those that a caller gave. What was not given does not count."""
-    has = asdict(settings) | settings.parameters
-    wants = {name: value for name, value in wanted.items() if name != "parameters"} | wanted.get(
-        "parameters", {}
-    )
-    return [
-        f"{name}={has.get(name)!r}, not {value!r}" for name, value in wants.items() if has.get(name) != value
-    ]
