@@ -73,6 +73,21 @@ class Ingest:
             self.check(slots, batch)
         return await self._observe_in_parts(names, batch, token, cuts)
 
+    async def vet(self, names: list[str], batch: Batch, token: Token | None) -> bool:
+        """Refuse what `observe` would, and change nothing. Return whether the call was applied before."""
+        async with self._turns.take(names):
+            slots = self._fleet.find(names)
+            if self._cuts(slots):
+                self.check(slots, batch)
+            elif token and self.was_applied(names, batch, token):
+                return True
+            else:
+                plan(await self._keeper.load(slots), batch, names)
+        return False
+
+    def was_applied(self, names: list[str], batch: Batch, token: Token) -> bool:
+        return self._receipts.is_retry(token, write_entry(names, batch, token, 0).fingerprint)
+
     async def _observe(self, entry: Entry, slots: Slots, expected: int | None) -> Answer:
         if entry.token and self._receipts.is_retry(entry.token, entry.fingerprint):
             return self._receipts.answer(entry.token)

@@ -78,6 +78,13 @@ class Registry:
         await self._journal.close()
         self._workers.close()
 
+    async def confirm(self) -> None:
+        await self._journal.read(self._journal.store.confirm)
+
+    async def count(self, names: list[str], options: Mapping[str, Any]) -> tuple[int, int]:
+        """Refuse what `create` would. Return the maps that it would add, and those there are."""
+        return len(self._missing(names, options)), len(self._fleet.slots) + self._creating
+
     async def create(self, names: list[str], options: Mapping[str, Any]) -> int:
         async with self._turns.take(names):
             new = self._missing(names, options)
@@ -151,6 +158,13 @@ class Registry:
         self, names: list[str], batch: Batch, token: Token | None, expected_steps: int | None = None
     ) -> Answer:
         return await self._ingest.observe(names, batch, token, expected_steps)
+
+    async def vet(self, names: list[str], batch: Batch, token: Token | None) -> bool:
+        return await self._ingest.vet(names, batch, token)
+
+    async def recall(self, names: list[str], batch: Batch, token: Token) -> Answer | None:
+        """The answer to this very call, if it was applied."""
+        return self._receipts.answer(token) if self._ingest.was_applied(names, batch, token) else None
 
     async def _load(self, name: str) -> Stream:
         return (await self._keeper.load(self._fleet.find([name])))[0]

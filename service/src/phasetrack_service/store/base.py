@@ -5,6 +5,8 @@ from typing import Protocol, TypeAlias
 
 import msgspec
 
+from phasetrack.errors import StoreError
+
 Rows: TypeAlias = Sequence[tuple[str, bytes]]
 Records: TypeAlias = Sequence[tuple[int, bytes]]
 
@@ -25,6 +27,18 @@ class Commit(msgspec.Struct, kw_only=True):
     trim_to: int = 0
     """Remove the log up to this position, inclusive."""
 
+    def by_table(self) -> tuple[tuple[str, Rows, Sequence[str]], ...]:
+        """Each table, the rows to write there, and the keys to remove before that."""
+        return (
+            ("maps", self.maps, self.deleted),
+            ("snapshots", self.snapshots, self.deleted),
+            ("receipts", self.receipts, self.forgotten),
+        )
+
+
+class FencedError(StoreError):
+    """The store is no longer this owner's, and never will be again."""
+
 
 class Store(Protocol):
     """One owner uses a store, from one thread at a time.
@@ -32,6 +46,9 @@ class Store(Protocol):
     A write that returns is durable. One that raises `StoreError` is undone by the time a later write
     succeeds, so the registry can go on as if it had never been tried.
     """
+
+    def confirm(self) -> None:
+        """Raise `FencedError` if another owner has taken over."""
 
     def maps(self) -> Rows: ...
 

@@ -76,6 +76,9 @@ class SqliteStore:
             self.close()
             raise
 
+    def confirm(self) -> None:
+        """Nobody can take the lock from a living owner."""
+
     def maps(self) -> Rows:
         return self._select("SELECT name, CAST(data AS BLOB) FROM maps")
 
@@ -113,11 +116,7 @@ class SqliteStore:
 
     def commit(self, changes: Commit) -> None:
         with self._transaction() as database:
-            for table, rows, removed in (
-                ("maps", changes.maps, changes.deleted),
-                ("snapshots", changes.snapshots, changes.deleted),
-                ("receipts", changes.receipts, changes.forgotten),
-            ):
+            for table, rows, removed in changes.by_table():
                 database.executemany(f"DELETE FROM {table} WHERE name = ?", zip(removed))
                 # An update of equal size rewrites only the pages that differ.
                 upsert = (
