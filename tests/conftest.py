@@ -55,3 +55,12 @@ def phasetrack():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A real PostgreSQL. A test that stops it starts it again."""
+    from tests.postgres import Postgres
+
+    with Postgres() as running:
+        yield running

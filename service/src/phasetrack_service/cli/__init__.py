@@ -8,9 +8,11 @@ import click
 from phasetrack import PhasetrackError, __version__
 
 from .backup import backup
+from .copy import copy
 from .demo import demo
 from .generate import generate
 from .maps import maps
+from .node import node
 from .plot import plot
 from .serve import serve
 from .track import track
@@ -18,7 +20,7 @@ from .validate import validate
 
 
 @click.group(
-    commands=[backup, demo, generate, maps, plot, serve, track, validate],
+    commands=[backup, copy, demo, generate, maps, node, plot, serve, track, validate],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(__version__)

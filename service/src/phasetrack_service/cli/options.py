@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import importlib.util
 import os
 from collections.abc import Callable, Sequence
 from functools import partial, wraps
@@ -20,6 +21,12 @@ Connect: TypeAlias = Callable[[], "Client"]
 DEFAULT_SERVER = "127.0.0.1:50051"
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
+SHARDS = click.IntRange(1, 1024)
+
+
+def needs_extra(extra: str, module: str) -> None:
+    if not importlib.util.find_spec(module):
+        raise click.ClickException(f"this needs the {extra} extra: install phasetrack[{extra}]")
 
 
 def setting(flag: str, *names: str, **attributes: Any) -> Callable[[Command], Command]:

@@ -1,14 +1,16 @@
 """`phasetrack serve`."""
 
-import logging
 import re
-import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from .options import DEFAULT_SERVER, FILE, read_tokens, setting, store_option
+from .options import DEFAULT_SERVER, FILE, SHARDS, needs_extra, read_tokens, setting, store_option
+
+if TYPE_CHECKING:
+    from ..registry.backend import Backend
 
 
 class _Size(click.ParamType[int]):
@@ -26,10 +28,13 @@ class _Size(click.ParamType[int]):
 @setting("--listen", metavar="HOST:PORT", default=DEFAULT_SERVER, help="For gRPC. Port 0 takes a free one.")
 @setting("--http", metavar="HOST:PORT", default="127.0.0.1:9464", help="For metrics and the live page.")
 @store_option
+@setting("--cluster", metavar="HOST:PORT", help="Be a gateway to shards on the Ray cluster with this head.")
+@setting("--shards", type=SHARDS, help="Of a cluster's store, fixed when it is made: 8 unless given.")
 @setting("--memory", type=_Size(), default="1GB", help="The budget. Idle maps leave memory to keep to it.")
 @setting("--queue", type=_Size(), default="128MB", help="For calls that wait. Past it they are refused.")
 @setting("--max-maps", type=click.IntRange(1), default=1_000_000, help="Past it no map is created.")
 @setting("--max-streams", type=click.IntRange(2), default=1024, help="Open streaming calls.")
+@setting("--grace", type=click.FloatRange(0), default=25.0, help="Seconds to drain for after SIGTERM.")
 @setting("--metric-maps", type=click.IntRange(0), default=250, help="Maps that get series of their own.")
 @setting("--metric-pattern", metavar="GLOB", default="*", help="Which maps those may be.")
 @setting("--tls-cert", type=FILE, help="The server's certificate chain, in PEM.")
@@ -42,6 +47,8 @@ class _Size(click.ParamType[int]):
 @setting("--log-format", type=click.Choice(["json", "text"]), help="By default, text only on a terminal.")
 def serve(
     store: str,
+    cluster: str | None,
+    shards: int | None,
     memory: int,
     max_maps: int,
     tls_cert: Path | None,
@@ -59,39 +66,54 @@ def serve(
     Examples:
       phasetrack serve
       phasetrack serve --store /var/lib/phasetrack/maps.db --memory 4GB
+      phasetrack serve --store postgresql://phasetrack@db/maps --cluster 10.0.0.1:6379
       phasetrack serve --listen 0.0.0.0:50051 --tls-cert cert.pem --tls-key key.pem --token-file tokens
     """
     from ..access import Access
     from ..server.config import Config
+    from ..server.logs import start_logging
 
     tokens = (
         read_tokens(token_file, "PHASETRACK_TOKEN"),
         read_tokens(read_token_file, "PHASETRACK_READ_TOKEN"),
     )
     config = Config(access=Access(tls_cert, tls_key, tls_client_ca, *tokens), **rest)
-    _start_logging(log_level, log_format)
+    start_logging(log_level, log_format)
 
-    from ..registry.registry import Registry
     from ..server.run import run
-    from ..store import open_store
 
-    run(config, lambda: Registry(open_store(store), memory, max_maps))
+    if cluster:
+        run(config, _gateway(cluster, store, shards, memory, max_maps))
+    elif shards in (None, 1):
+        run(config, _single(store, memory, max_maps))
+    else:
+        raise click.UsageError("--shards needs --cluster")
 
 
-def _start_logging(level: str, form: str | None) -> None:
-    """One event a line on standard error, libraries' warnings included."""
-    import structlog
-    from structlog import processors
+def _single(store: str, memory: int, max_maps: int) -> Callable[[], "Backend"]:
+    from ..registry.fenced import Fenced
+    from ..registry.registry import Registry
+    from ..store import is_postgres, open_store
 
-    stamps: list[Any] = [processors.add_log_level, processors.TimeStamper("iso"), processors.format_exc_info]
-    as_text = form == "text" if form else sys.stderr.isatty()
-    render = structlog.dev.ConsoleRenderer() if as_text else processors.JSONRenderer()
-    structlog.configure(
-        [*stamps, render],
-        wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
-    )
-    handler = logging.StreamHandler()
-    handler.setFormatter(structlog.stdlib.ProcessorFormatter(render, foreign_pre_chain=stamps))
-    logging.basicConfig(handlers=[handler])
-    logging.getLogger("aiohttp.server").disabled = True  # it quotes a malformed header, which may be a token
+    if not is_postgres(store):
+        return lambda: Registry(open_store(store), memory, max_maps)
+    needs_extra("postgres", "psycopg")
+    return lambda: cast("Backend", Fenced(Registry(open_store(store), memory, max_maps)))
+
+
+def _gateway(
+    head: str, store: str, shards: int | None, memory: int, max_maps: int
+) -> Callable[[], "Backend"]:
+    from ..store import is_postgres
+
+    if not is_postgres(store):
+        raise click.UsageError("a cluster needs --store postgresql://...")
+    needs_extra("cluster", "ray")
+    needs_extra("cluster", "psycopg")
+    from ..cluster.gateway import Gateway
+    from ..cluster.remote import find_shards
+
+    found = find_shards(
+        head, store, shards, memory
+    )  # before the server takes the signals, as Ray takes them too
+    return lambda: Gateway(found, max_maps)

@@ -16,6 +16,7 @@ class Config:
     insecure: bool
     queue: int
     max_streams: int
+    grace: float
     metric_maps: int
     metric_pattern: str
 

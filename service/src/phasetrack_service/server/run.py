@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import signal
 import ssl
 from collections.abc import Callable
@@ -43,9 +44,14 @@ def run(config: Config, make_backend: Callable[[], Backend]) -> None:
 
 
 async def _serve(config: Config, make_backend: Callable[[], Backend]) -> None:
-    stop = asyncio.Event()
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+
+    def stop_in_time() -> None:
+        stop.set()
+        loop.call_later(config.grace, _give_up)
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        loop.add_signal_handler(number, stop_in_time)
 
     async with AsyncExitStack() as stack:
         tls, backend = config.access.ssl_context(), make_backend()
@@ -91,6 +97,12 @@ async def _serve(config: Config, make_backend: Callable[[], Backend]) -> None:
         await report(False)
         await gate.drain()
     _log.info("stopped")
+
+
+def _give_up() -> None:
+    """A store that does not answer must not keep the process alive. Whatever was acknowledged is stored."""
+    _log.error("stopped before draining, as --grace has passed")
+    os._exit(1)
 
 
 def _bind(server: grpc.aio.Server, config: Config) -> str:

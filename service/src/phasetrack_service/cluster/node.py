@@ -1,0 +1,58 @@
+"""How Ray is set up for this service."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from phasetrack.limits import MAX_MESSAGE_BYTES
+
+SLOT = "phasetrack_slot"
+"""The Ray resource of which a shard takes one."""
+
+_SYSTEM = {
+    # A lost node is given up in 2 to 5 s. Ray's own settings take up to a minute.
+    "health_check_initial_delay_ms": 1000,
+    "health_check_period_ms": 500,
+    "health_check_timeout_ms": 1000,
+    "health_check_failure_threshold": 3,
+    # Batches travel within the call, not through the object store.
+    "max_direct_call_object_size": MAX_MESSAGE_BYTES,
+    "task_rpc_inlined_bytes_limit": 2 * MAX_MESSAGE_BYTES,
+}
+
+
+def has_token() -> bool:
+    return bool(os.environ.get("RAY_AUTH_TOKEN") or os.environ.get("RAY_AUTH_TOKEN_PATH"))
+
+
+def set_environment() -> None:
+    """Ray reads these when it is imported."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if has_token():
+        os.environ.setdefault("RAY_AUTH_MODE", "token")
+
+
+def become_node(join: str | None, host: str, port: int, slots: int, flags: Sequence[str]) -> NoReturn:
+    set_environment()
+    # With no CPUs to offer, Ray keeps no idle workers.
+    command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--num-cpus=0"]
+    command += [f"--node-ip-address={host}", f"--resources={json.dumps({SLOT: slots})}"]
+    command += ["--object-store-memory=200000000", "--include-log-monitor=false"]
+    if join:
+        command += [f"--address={join}"]
+    else:
+        command += ["--head", f"--port={port}", "--include-dashboard=false"]
+        command += ["--ray-client-server-port=0", "--no-monitor", f"--system-config={json.dumps(_SYSTEM)}"]
+        _keep_from_probing()
+    os.execv(sys.executable, [*command, *flags])
+
+
+def _keep_from_probing() -> None:
+    """Usage statistics or not, a head asks cloud metadata addresses unless its home names a provider."""
+    home = Path(tempfile.mkdtemp(prefix="phasetrack-head-"))
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    os.environ["HOME"] = str(home)
