@@ -27,6 +27,9 @@ class _Size(click.ParamType[int]):
 @click.command()
 @setting("--listen", metavar="HOST:PORT", default=DEFAULT_SERVER, help="For gRPC. Port 0 takes a free one.")
 @setting("--http", metavar="HOST:PORT", default="127.0.0.1:9464", help="For metrics and the live page.")
+@setting(
+    "--probe", metavar="HOST:PORT", help="For gRPC health checks alone, without TLS, as a kubelet needs."
+)
 @store_option
 @setting("--cluster", metavar="HOST:PORT", help="Be a gateway to shards on the Ray cluster with this head.")
 @setting("--shards", type=SHARDS, help="Of a cluster's store, fixed when it is made: 8 unless given.")

@@ -12,6 +12,7 @@ from ..access import Access
 class Config:
     listen: str
     http: str
+    probe: str | None
     access: Access
     insecure: bool
     queue: int
@@ -21,6 +22,8 @@ class Config:
     metric_pattern: str
 
     def __post_init__(self) -> None:
+        if self.probe:
+            split_address(self.probe)
         for address in (self.listen, self.http):
             split_address(address)
             if not (is_loopback(address) or self.access.guarded or self.insecure):

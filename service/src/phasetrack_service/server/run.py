@@ -74,6 +74,8 @@ async def _serve(config: Config, make_backend: Callable[[], Backend]) -> None:
         listen = _bind(server, config)
         await server.start()
         stack.push_async_callback(server.stop, 0.5)
+        if config.probe:
+            stack.push_async_callback((await _start_probe(config.probe, healthy)).stop, 0)
 
         app = make_app(
             backend,
@@ -119,6 +121,19 @@ def _bind(server: grpc.aio.Server, config: Config) -> str:
     except RuntimeError:
         raise _cannot_listen(config.listen) from None
     return f"{split_address(config.listen)[0]}:{port}"
+
+
+async def _start_probe(address: str, healthy: health_pb2_grpc.HealthServicer) -> grpc.aio.Server:
+    """Anyone may call it, so it takes only a few small messages."""
+    options = (("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", 1024))
+    server = grpc.aio.server(options=options, maximum_concurrent_rpcs=64)
+    health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
+    try:
+        server.add_insecure_port(address)
+    except RuntimeError:
+        raise _cannot_listen(address) from None
+    await server.start()
+    return server
 
 
 async def _bind_http(runner: web.AppRunner, address: str, tls: ssl.SSLContext | None) -> str:
