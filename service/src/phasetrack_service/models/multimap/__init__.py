@@ -6,8 +6,11 @@ from .step import step
 
 
 def _cost(parameters: Parameters) -> float:
-    widths = parameters["width_a"] + parameters["width_i"] + parameters["width_d"]
-    return 1e-9 * parameters["relaxation"] * parameters["radius"] * (15 * parameters["radius"] + 15 * widths)
+    """With other constants than the paper's, the bumps may spread until every unit is active."""
+    radius, widths = parameters["radius"], sum(parameters[f"width_{strip}"] for strip in "aid")
+    usual = all(parameters[name] == constant.default for name, constant in state.CONSTANTS.items())
+    work = 27 * (radius + widths) if usual else 1.5 * radius * radius * widths
+    return 1e-9 * parameters["relaxation"] * radius * work
 
 
 MODEL = Model(

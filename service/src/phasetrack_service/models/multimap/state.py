@@ -12,7 +12,7 @@ from .strip import STRIP, lay_strip, start_strip, strength
 
 _STRIP_ANGLES = {"a": 90, "i": 90, "d": 0}
 
-_CONSTANTS = {
+CONSTANTS = {
     "thalamic_rate": Parameter(0.0416, 0.0001, 0.5),  # α_ω
     "cortical_rate": Parameter(0.0416, 0.0001, 0.5),  # α_S
     "fatigue_rate": Parameter(0.003, 0.0001, 0.5),  # ε
@@ -27,7 +27,7 @@ PARAMETERS = {
     "relaxation": Parameter(24, 1, 48, whole=True),  # T
     **{f"width_{strip}": Parameter(5, 1, 9, whole=True) for strip in _STRIP_ANGLES},  # ρ
     **{f"angle_{strip}": Parameter(angle, 0, 180, whole=True) for strip, angle in _STRIP_ANGLES.items()},  # ψ
-    **_CONSTANTS,
+    **CONSTANTS,
 }
 
 STATE = Layout(
@@ -42,7 +42,7 @@ STATE = Layout(
     random=RANDOM,
     places=PLACES,
     relaxation=fixed(np.int64),
-    **{name: fixed(np.float64) for name in _CONSTANTS},
+    **{name: fixed(np.float64) for name in CONSTANTS},
 )
 
 
@@ -64,7 +64,7 @@ def size(parameters: Parameters, channels: int) -> int:
 
 def start(state: Record, weights: Weights, parameters: Parameters, channels: int, seed: int) -> None:
     _lay_out(state, parameters)
-    for name in _CONSTANTS:
+    for name in CONSTANTS:
         state[name] = parameters[name]
     start_field(state.input, blur=2.5, recurrence=0.3, gain=4, mass=26, weariness=2)
     start_field(state.associative, blur=1.5, recurrence=0.4, gain=2.5, mass=16, weariness=0)

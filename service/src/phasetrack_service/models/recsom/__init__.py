@@ -8,7 +8,7 @@ from .step import step
 def _cost(parameters: Parameters) -> float:
     """A blur wider than the paper's, in units, rules out fewer blocks and costs more for each."""
     width = parameters["blur"] * parameters["units"] / 6.25
-    return 1e-7 + 4e-10 * parameters["units"] * (1 if width <= 1 else 4 * width)
+    return 1e-7 + 4e-10 * parameters["units"] * (1 if width <= 1 else 8 * width)
 
 
 MODEL = Model(
