@@ -18,7 +18,7 @@ def learned(tracker):
 
 
 def trained(model, steps=3000):
-    tracker = Tracker(model, value_range=(0, 1))
+    tracker = Tracker(model, seed=1, value_range=(0, 1))  # about one seed in 15 leaves a paper's map tangled
     values, states = cycle(steps, noise=0.01)
     return tracker, tracker.observe(values, labels=states), states
 

@@ -1,0 +1,47 @@
+"""Side-by-side timing, and its tables."""
+
+import statistics
+import time
+from itertools import cycle as repeating
+
+from tabulate import tabulate
+
+from tests.streams import cycle
+
+
+def seconds_each(run, budget=0.0):
+    """Call `run` until the budget is spent, and at least once."""
+    start, calls = time.perf_counter(), 0
+    while not calls or time.perf_counter() - start < budget:
+        run()
+        calls += 1
+    return (time.perf_counter() - start) / calls
+
+
+def side_by_side(*runs, rounds=5, budget=0.4):
+    """The median seconds a call of each. They take turns, so that a busy machine slows all alike."""
+    for run in runs:
+        run()
+    samples = [[seconds_each(run, budget) for run in runs] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def feeder(observe, size, labelled=False):
+    """Gives `observe` the next `size` readings of a noisy cycle at each call."""
+    values, states = cycle(max(size, 120_000), "BCDEDC", noise=0.05, seed=7)
+    starts = range(0, len(values) - size + 1, size)
+    batches = repeating(
+        [(values[k : k + size], None, states[k : k + size])[: 3 if labelled else 1] for k in starts]
+    )
+    return lambda: observe(*next(batches))
+
+
+def _text(cell):
+    if isinstance(cell, str):
+        return cell
+    return f"{cell:.3g}" if cell < 999 else f"{cell:,.0f}"
+
+
+def show(title, headers, rows):
+    cells = [[_text(cell) for cell in row] for row in rows]
+    print(f"\n## {title}\n\n{tabulate(cells, headers, 'github', disable_numparse=True)}", flush=True)
