@@ -30,7 +30,7 @@ def learn_gains(channel: Record, value: float) -> None:
     energy, error = f32(0), value - channel.forecast
     for i in range(TERMS):
         energy += channel.terms[i] * channel.terms[i]
-    channel.energy = toward(channel.energy, energy, 0.02)
+    channel.energy = toward(channel.energy, float(energy), 0.02)
     channel.error = toward(channel.error, abs(error), 0.02)
     if abs(error) > 1e-6 * channel.span:
         moderate = clamp(error, -channel.error, channel.error)
@@ -73,7 +73,7 @@ def learn_echoes(channel: Record, trace: Row, this: float, lags: Lags) -> None:
     """Step the blend's shares by the signs of its error. They stay shares, so coasting is stable."""
     error, echoes = trace[0] - _echoed(channel, trace, this, lags, 0), channel.echoes
     lap, week = trace[lags[0]] - this, trace[max(lags[1], lags[0])] - this
-    step = math.copysign(0.004, error) / (abs(lap) + abs(week) + 1e-12)
+    step = math.copysign(0.012, error) / (abs(lap) + abs(week) + 1e-12)
     lap, week = clamp(echoes[0] + step * lap, 0.0, 1.0), clamp(echoes[1] + step * week, 0.0, 1.0)
     excess = max(lap + week, 1.0)
     echoes[0], echoes[1] = lap / excess, week / excess

@@ -8,7 +8,8 @@ from ..base import Reading
 from ..envelope import clamp, toward
 from ..jit import inner, on_stack
 from ..layout import Record
-from .rows import UNITS, Channels, Row, f32, peak, total
+from ..simd import LANES, load, splat, total
+from .rows import UNITS, Channels, Row, f32, peak
 
 SETTLED = 3
 """Visits after which a unit is a phase."""
@@ -54,13 +55,13 @@ def follow_levels(
     """Put the unit that holds a reading in the verdict. A reading that none holds starts a new one."""
     levels, closeness = state.levels, on_stack((UNITS,), np.float32)
     _match(levels, channels, reading, stage, closeness)
-    unit, verdict.slot = peak(closeness), -1
+    unit, verdict.slot = peak(closeness, UNITS), -1
     best, closeness[unit] = closeness[unit], 0
     if not best >= 0.5:
         if learn:
             _add(state, channels, reading, stage)
         return
-    rival = peak(closeness)
+    rival = peak(closeness, UNITS)
     if learn:
         if closeness[rival] > 0.5 and _twins(channels, unit, rival):
             unit, rival = (unit, rival) if levels.visits[unit] >= levels.visits[rival] else (rival, unit)
@@ -110,8 +111,10 @@ def commonest(levels: Record, stage: int) -> tuple[int, float]:
     visits = on_stack((UNITS,), np.float32)
     for unit in range(UNITS):
         visits[unit] = levels.visits[unit] * f32(levels.stage[unit] == f32(stage))
-    unit = peak(visits)
-    return (unit, clamp(visits[unit] / total(visits), 0.0, 1.0)) if visits[unit] >= SETTLED else (-1, 0.0)
+    unit, summed = peak(visits, UNITS), splat(f32(0))
+    for at in range(0, UNITS, LANES):
+        summed = summed + load(visits, at)
+    return (unit, clamp(visits[unit] / total(summed), 0.0, 1.0)) if visits[unit] >= SETTLED else (-1, 0.0)
 
 
 @inner

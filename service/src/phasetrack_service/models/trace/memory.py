@@ -42,11 +42,11 @@ def whole_lag(period: float) -> int:
 def compare(memory: Record, channels: Channels, period: float) -> None:
     """Fold the last `BLOCK` readings into the mismatch.
 
-    Once a period is in use, lags beyond eight of it get only one block in four, chosen by a hash so
+    Once a period is in use, lags beyond eight of it get only one block in eight, chosen by a hash so
     that the choice keeps step with no cycle.
     """
     reach = min(memory.compared, LAGS)
-    if period > 0 and memory.compared > MATURE and (memory.compared // BLOCK % 4096 * 2531) % 4096 >= 1024:
+    if period > 0 and memory.compared > MATURE and (memory.compared // BLOCK % 4096 * 2531) % 4096 >= 512:
         reach = min(reach, whole_lag(8 * period + 32) | 31)
     seen, longest = f32(memory.compared + BLOCK), f32(window(period))
     mismatch = memory.mismatch
@@ -60,7 +60,9 @@ def compare(memory: Record, channels: Channels, period: float) -> None:
             rate = f32(BLOCK) / min(seen - f32(lag & -BLOCK) - f32(BLOCK), longest)
             mismatch[lag] += rate * (weight * gap - forget * mismatch[lag])
     memory.compared += BLOCK
-    _note_activity(memory, channels[0].trace[memory.head :], BLOCK / clamp(seen, BLOCK, longest))
+    _note_activity(
+        memory, channels[0].trace[memory.head :], BLOCK / clamp(memory.compared, BLOCK, window(period))
+    )
 
 
 @inner

@@ -1,4 +1,4 @@
-"""Arithmetic on rows of 64 floats, written so that it vectorises and gives the same bits anywhere."""
+"""Rows of float32, with an entry for each unit of the map."""
 
 from typing import TypeAlias
 
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ..base import MAX_PHASES
 from ..jit import inner
 from ..layout import Field, Record, Shape, real
+from ..simd import LANES, at_most, first_bit, larger, least, load, splat
 
 UNITS = MAX_PHASES
 f32 = np.float32
@@ -22,21 +23,12 @@ def single(shape: Shape = ()) -> Field:
 
 
 @inner
-def total(row: Row) -> float:
-    """The sum, in eight chains that the processor can overlap."""
-    result = f32(0)
-    for lane in range(8):
-        chain = row[lane]
-        for i in range(1, UNITS // 8):
-            chain += row[8 * i + lane]
-        result += chain
-    return float(result)
-
-
-@inner
-def peak(row: Row) -> int:
-    """The index of the greatest value, to 5 digits. Non-negative floats order as their bits do."""
-    best = np.int32(0)
-    for i in range(UNITS):
-        best = max(best, np.int32((f32(row[i]).view(np.int32) | (UNITS - 1)) - i))
-    return int(~best & (UNITS - 1))
+def peak(row: Row, count: int) -> int:
+    """The index of the first greatest of `count` values. The row holds zeros up to the next whole vector."""
+    most = zeros = splat(f32(0))
+    for at in range(0, count, LANES):
+        most = larger(load(row, at), most)
+    most, mask = splat(-least(zeros - most)), 0
+    for at in range(0, count, LANES):
+        mask |= at_most(most, load(row, at)) << at
+    return min(first_bit(mask), count - 1)

@@ -12,10 +12,11 @@ from .forecast import coast, learn_echoes, learn_gains, predict, reset_gains
 from .levels import clear_levels, commonest, follow_levels, learn_noise
 from .memory import make_room, whole_lag
 from .review import review
-from .ring import after, carry_of, follow_ring
+from .ring import follow_ring
 from .rows import UNITS, Channels
 from .state import BLOCK, CHANNEL
 from .stopwatch import STAGES, next_stage, stage, time_reading
+from .template import after, carry_of
 
 WARM_UP = 128
 """Readings before the levels are reported. A short cycle has its ring sooner."""
@@ -133,7 +134,7 @@ def _on_ring(state: Record, channels: Channels, scaled: Reading, learn: bool, ve
             carry = 1 - (1 - carry_of(channel)) * ring.cells / ring.period
             channel.forecast = coast(channel, trace, this, coming, lags, carry)
             continue
-        if learn:
+        if learn and state.steps % 5 == 0:  # two slow figures need no more
             learn_echoes(channel, trace, this, lags)
         last = channel.preceding[cell] if cell == ring.cell and ring.period < UNITS + 1 else this
         channel.forecast = predict(channel, trace, (last, this, coming), lags)
