@@ -5,7 +5,7 @@ from .jit import inner
 from .layout import Layout, Record, counter, integer, real
 
 _WINDOW = 2048
-_STRAYS = 13  # far readings in a window show the range to be too narrow; one that follows another counts 4
+_STRAYS, _APART = 13, 128  # this many far readings, at most so far apart, or 4 in a row, are no glitch
 _PATIENCE = 8  # idle windows before the range shrinks; each lively window adds one, up to 8 times as many
 
 ENVELOPES = Layout(
@@ -57,7 +57,6 @@ def widen(ranges: Record, k: int, value: float) -> None:
     if ranges.seen[k] % _WINDOW == 0:
         _narrow(ranges, k)
         ranges.window_low[k] = ranges.window_high[k] = near
-        ranges.strays[k] = 0
 
 
 @inner
@@ -75,10 +74,10 @@ def _begin(ranges: Record, k: int, value: float) -> None:
 def _admit_stray(ranges: Record, k: int, value: float, near: float) -> float:
     """How far a far reading may stretch the range. A constant stream takes the nearer of two."""
     previous, ranges.stray[k] = ranges.stray[k], value
-    ranges.strays[k] += 4 if ranges.stray_seen[k] == ranges.seen[k] - 1 else 1
-    ranges.stray_seen[k] = ranges.seen[k]
     if ranges.high[k] == ranges.low[k]:
-        return value if abs(value - near) < abs(previous - near) else previous
+        return value if abs(value - near) < abs(previous - near) else float(previous)
+    apart, ranges.stray_seen[k] = ranges.seen[k] - ranges.stray_seen[k], ranges.seen[k]
+    ranges.strays[k] = ranges.strays[k] + (4 if apart == 1 else 1) if apart <= _APART else 1
     if ranges.strays[k] < _STRAYS:
         return clamp(ranges.window_low[k], ranges.low[k], ranges.high[k])
     ranges.patience[k] = 0

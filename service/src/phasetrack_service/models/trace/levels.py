@@ -20,14 +20,16 @@ _KEEP = 256  # readings for which each visit, up to 64, keeps an unused phase fr
 
 @inner
 def clear_levels(levels: Record) -> None:
+    levels.crowding = 0.0
     for unit in range(UNITS):
         levels.visits[unit] = levels.used[unit] = 0
 
 
 @inner
-def _radius(channel: Record) -> float:
+def _radius(levels: Record, channel: Record) -> float:
     """Levels closer than this are one."""
-    return clamp(5 * channel.noise, channel.span / 24, channel.span / 7) + 1e-9
+    radius = clamp(5 * channel.noise, channel.span / 24, channel.span / 7)
+    return float(min(radius * (1 + levels.crowding), channel.span / 3) + 1e-9)
 
 
 @inner
@@ -38,7 +40,7 @@ def _match(levels: Record, channels: Channels, reading: Reading, stage: int, clo
     for k in range(len(channels)):
         if not math.isnan(reading[k]):
             level, value = channels[k].level, f32(reading[k])
-            scale = f32(1 / (_radius(channels[k]) * math.sqrt(math.sqrt(len(channels)))))
+            scale = f32(1 / (_radius(levels, channels[k]) * math.sqrt(math.sqrt(len(channels)))))
             for unit in range(UNITS):
                 distance = (value - level[unit]) * scale
                 closeness[unit] += min(distance * distance, f32(1e4))
@@ -63,7 +65,7 @@ def follow_levels(
         return
     rival = peak(closeness, UNITS)
     if learn:
-        if closeness[rival] > 0.5 and _twins(channels, unit, rival):
+        if closeness[rival] > 0.5 and _twins(levels, channels, unit, rival):
             unit, rival = (unit, rival) if levels.visits[unit] >= levels.visits[rival] else (rival, unit)
             levels.visits[rival] = levels.used[rival] = closeness[rival] = 0
         _visit(state, channels, reading, unit)
@@ -84,9 +86,9 @@ def _visit(state: Record, channels: Channels, reading: Reading, unit: int) -> No
 
 
 @inner
-def _twins(channels: Channels, unit: int, other: int) -> bool:
+def _twins(levels: Record, channels: Channels, unit: int, other: int) -> bool:
     for k in range(len(channels)):
-        if abs(channels[k].level[unit] - channels[k].level[other]) > 0.7 * _radius(channels[k]):
+        if abs(channels[k].level[unit] - channels[k].level[other]) > 0.7 * _radius(levels, channels[k]):
             return False
     return True
 
@@ -99,6 +101,8 @@ def _add(state: Record, channels: Channels, reading: Reading, stage: int) -> Non
         due = levels.used[unit] + int(_KEEP * clamp(levels.visits[unit] - SETTLED + 1, 0, 64))
         if due < earliest:
             spare, earliest = unit, due
+    crowded = spare < 0 or (levels.visits[spare] > 0 and state.steps - levels.used[spare] < 4 * _KEEP)
+    levels.crowding = toward(levels.crowding, 8 * crowded, 0.004 if crowded else 0.001)
     if spare >= 0:
         levels.stage[spare], levels.visits[spare], levels.used[spare] = stage, 1, state.steps
         for k in range(len(channels)):

@@ -84,13 +84,17 @@ def active_share(memory: Record) -> float:
 
 @inner
 def echo(memory: Record, channels: Channels, period: float) -> tuple[float, float]:
-    """The mismatch of the latest lap alone: at the period, and at shorter lags spread over it."""
+    """The mismatch of the latest lap alone: at the period, and at shorter lags spread over it.
+
+    The second is 0 if the lap itself holds nothing but noise.
+    """
     lag = whole_lag(period)
     count = min(max(lag, 32), KEPT - lag)
-    at_period = elsewhere = 0.0
+    at_period = elsewhere = within = 0.0
     for k in range(len(channels)):
         trace, weight = channels[k].trace[memory.head :], 1 / (count * max(channels[k].span, 1e-9))
         for i in range(count):
             at_period += weight * abs(trace[i] - trace[i + lag])
             elsewhere += weight * abs(trace[i] - trace[i + 1 + 7919 * i % max(lag - 1, 1)])
-    return at_period, elsewhere
+            within += weight * abs(trace[i] - trace[(7919 * i + 1) % count])
+    return at_period, elsewhere if within > 1.1 * at_period else 0.0

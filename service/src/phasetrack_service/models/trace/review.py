@@ -2,7 +2,7 @@
 
 from ..jit import inner
 from ..layout import Record
-from .memory import MATURE, compare, echo
+from .memory import MATURE, active_share, compare, echo
 from .period import best_multiple, fading, find_period, same_period, unexplained
 from .ring import cells_for, seed_ring
 from .rows import UNITS, Channels
@@ -25,7 +25,7 @@ def review(state: Record, channels: Channels) -> bool:
     if memory.compared % every:
         return False
     period = find_period(memory, held)
-    memory.steady = memory.steady + every if same_period(period, memory.candidate) else 0
+    memory.steady = memory.steady + every if abs(period - memory.candidate) < 0.09 * period else 0
     memory.candidate = period
     _choose_timekeeper(state, every)
     replaced = _adopt(state, channels) or _drop(state, every)
@@ -35,14 +35,16 @@ def review(state: Record, channels: Channels) -> bool:
 
 @inner
 def _choose_timekeeper(state: Record, elapsed: int) -> None:
-    """A stream that switches regularly, but whose laps add up their errors, is left to the stopwatch."""
-    period = state.memory.candidate
-    drifts = fading(state.memory, period) > (0.0 if state.free else 0.2) if period > 0 else state.free > 0
-    disputed = (drifts and switches(state.stopwatch)) != state.free
-    state.disputed = state.disputed + elapsed if disputed else 0
-    laps = 48 if state.free else 8 if state.ring.cells else 0  # a change of map costs the phases their ids
-    if state.disputed > laps * state.stopwatch.interval.mean:
-        state.free, state.disputed = 1 - state.free, 0
+    """Leave to the levels a cycle whose laps add up their errors, if it switches or a ring cannot follow."""
+    ring, memory, free = state.ring, state.memory, state.free > 0
+    period, wanted = memory.candidate, free and switches(state.stopwatch)
+    if period > 0:
+        loose = unexplained(memory, period) > 0.7 if free else ring.cells > 0 and ring.usual_confidence < 0.25
+        wanted = fading(memory, period) > (0.0 if free else 0.2) and (loose or switches(state.stopwatch))
+    state.disputed = state.disputed + elapsed if wanted != free else 0
+    laps = 48 if free else 8 if ring.cells else 0  # a change of map costs the phases their ids
+    if state.disputed > laps * ring.period:
+        state.free, state.disputed = wanted, 0
 
 
 @inner
@@ -73,11 +75,20 @@ def _earns_ring(ring: Record, memory: Record, channels: Channels) -> bool:
         probation *= 8
     elif ring.cells and not ring.broken:
         probation = max(3 * probation, 0 if agreed else 1024 * left)
-    if memory.steady < probation:
+    if memory.steady < probation or _coincidence(memory, period, left):
         return False
     at_period, elsewhere = echo(memory, channels, period)
     shows = at_period < min(0.15 + left, 0.85) * elsewhere
     return bool(shows and (not agreed or miscut or ring.idle or at_period < 0.5 * ring.strain))
+
+
+@inner
+def _coincidence(memory: Record, period: float, left: float) -> bool:
+    """Whether a dip may be a single echo, such as a second heating, or a few rare events that lined up."""
+    if active_share(memory) < 0.4 and (left > 0.4 or memory.compared < 5 * period):
+        return True
+    far = best_multiple(memory, period)
+    return far > 0 and unexplained(memory, far) > 0.8 + 0.2 * left
 
 
 @inner

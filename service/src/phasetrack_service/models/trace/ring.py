@@ -26,7 +26,8 @@ def seed_ring(ring: Record, channels: Channels, head: int, period: float) -> Non
     """Lay the latest lap of the trace around a new ring."""
     ring.cells, ring.period, ring.progress = cells_for(period), period, 0.0
     stand_at_end(ring)
-    ring.anchor, ring.confidence, ring.known, ring.broken = ring.cell, 0.5, True, False
+    ring.anchor, ring.known, ring.broken = ring.cell, True, False
+    ring.confidence = ring.usual_confidence = 0.5
     ring.turns = ring.still = ring.failing = ring.unsupported = ring.idle = 0
     ring.strain, ring.slips, ring.jumps = 0.0, 0.0, 0.1 / ring.cells
     for c in range(UNITS):
@@ -137,6 +138,7 @@ def _count_turn(ring: Record) -> None:
     rate = 1 / max(_LAPS * ring.cells, 400)
     ring.slips = min(toward(ring.slips, moved and near, rate), 0.2)
     ring.jumps = min(toward(ring.jumps, moved and not near, rate), 0.2)
+    ring.usual_confidence = toward(ring.usual_confidence, ring.confidence, rate)
     if moved:
         ring.anchor = ring.cell
     ring.visits[ring.cell] = min(ring.visits[ring.cell] + ring.confidence, _LAPS)

@@ -74,6 +74,7 @@ RING = Layout(
     failing=counter(),  # turns for which the strain has been far above the usual
     unsupported=counter(),  # readings for which the trace has shown no cycle
     confidence=real(),
+    usual_confidence=real(),
     error=real(),  # the distance of the last cell's readings from what the ring expected, in spans
     strain=real(),  # its recent mean
     usual_strain=real(),
@@ -104,6 +105,7 @@ STOPWATCH = Layout(
 )
 
 LEVELS = Layout(
+    crowding=real(),  # widens every unit, when 64 are too few
     stage=single(UNITS),
     visits=single(UNITS),  # 0 for a free unit
     used=counter(UNITS),  # the step at which each last won
@@ -113,7 +115,7 @@ STATE = Layout(
     channels=fixed(np.int64),
     steps=counter(),
     learned=counter(),  # steps that it has learned from
-    free=flag(),  # the cycle keeps its own time, so the stopwatch serves and not a ring
+    free=flag(),  # the cycle keeps its own time, so the levels serve and not a ring
     disputed=counter(),  # readings for which the evidence has been against `free`
     # Inside the model a reading is (value - origin) / unit. Both stay fixed once the channel has moved.
     origin=real(MAX_CHANNELS),

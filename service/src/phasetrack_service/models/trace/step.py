@@ -43,7 +43,8 @@ def step(state: Record, weights: Weights, reading: Reading, learn: bool, verdict
     state.learned += learn
     state.memory.fresh |= learn
     low, high = state.ranges.low[0], state.ranges.high[0]
-    time_reading(state.stopwatch, (reading[0] - low) / (high - low + 1e-300), channels[0].span, learn)
+    height = math.nan if wild else (reading[0] - low) / (high - low + 1e-300)
+    time_reading(state.stopwatch, height, channels[0].span, learn)
     if state.ring.cells:
         _on_ring(state, channels, scaled, learn, verdict)
     else:
@@ -161,7 +162,8 @@ def _on_levels(
         channel.forecast = predict(channel, trace, (this, this, then), (0, 0)) if present else then
     verdict.slot = unit if state.learned >= WARM_UP else -1
     verdict.position[0], verdict.departure = unit / UNITS if unit >= 0 else 1.0, 0.0
-    verdict.cycle, verdict.locked = max(watch.interval.mean, watch.rest), False
+    verdict.cycle = max(watch.interval.mean, watch.rest) if watch.interval.count else 0.0
+    verdict.locked = False
 
 
 @inner
