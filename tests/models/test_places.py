@@ -37,3 +37,11 @@ def test_a_stray_position_is_no_phase():
     slots, born, _ = follow([0.2] * 50 + [0.8, 0.2])
     assert slots[-2:].tolist() == [-1, 0]
     assert born.sum() == 1
+
+
+def test_a_state_that_wanders_far_more_than_the_others_stays_one_phase():
+    positions = np.tile([0.1, 0.3, 0.5, 0.8], 500)
+    positions[203::4] += np.random.default_rng(0).uniform(-0.04, 0.04, 450)
+    slots, born, _ = follow(positions)
+    assert len(set(slots[203::4])) == 1
+    assert born.sum() == 4

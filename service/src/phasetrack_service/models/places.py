@@ -17,7 +17,10 @@ _PROVEN = 4  # visits before a place is reported as a phase
 _FORGOTTEN = 2000  # readings without a visit
 _WIDEST = 5.0  # reach, in least reaches
 _RECENT = 32  # positions among which one is expected to repeat
+_LOYAL, _MOST_LOYAL = 4, 16
 _NOWHERE = 1e6  # the centre of a free slot
+
+_SLOTS = integer(0, MAX_PHASES - 1, MAX_PHASES, np.uint8)
 
 PLACES = Layout(
     least_reach=fixed(np.float64),
@@ -31,6 +34,9 @@ PLACES = Layout(
     y=real(MAX_PHASES, np.float32),
     following=real(MAX_PHASES, np.float32),  # the running mean of the next reading
     visits=integer(0, 255, MAX_PHASES, np.uint8),
+    source=_SLOTS,  # the place that this one is usually entered from
+    loyalty=integer(0, _MOST_LOYAL, MAX_PHASES, np.uint8),  # how usually
+    heir=_SLOTS,  # the place last entered from this one, among those loyal to it
     seen=counter(MAX_PHASES),
 )
 
@@ -56,13 +62,14 @@ def locate(places: Record, x: float, y: float, value: float, learn: bool, verdic
     """Write the verdict for the position at which a map put a value."""
     reach = places.least_reach * min(max(places.scatters * places.scatter, 1.0), _WIDEST)
     slot, distance = _nearest(places, x, y, reach)
+    if _strays_from_heir(places, slot, x, y):
+        slot, distance = int(places.heir[places.last]), reach / 2
     verdict.born = False
     if learn:
-        if places.last >= 0:
-            rate = max(1 / max(places.visits[places.last], 1), _RATE)
-            places.following[places.last] += rate * (value - places.following[places.last])
         if slot < 0:
             slot = _found(places, x, y, value)
+        if places.last >= 0:
+            _learn_move(places, places.last, slot, value)
         _measure_scatter(places, x, y)
         verdict.born = _visit(places, slot, x, y)
         _tidy(places, slot, reach)
@@ -83,6 +90,34 @@ def _nearest(places: Record, x: float, y: float, reach: float) -> tuple[int, flo
         if dx * dx + dy * dy < nearest:
             slot, nearest = place, dx * dx + dy * dy
     return slot, min(math.sqrt(nearest), reach)
+
+
+@inlined
+def _strays_from_heir(places: Record, nearest: int, x: float, y: float) -> bool:
+    """Whether the position belongs to the place that always comes next, though it missed that place.
+
+    A state's winner can wander over a plateau of equal weights, far wider than the others' scatter. A
+    place that still holds two states is entered from two others, so this does not keep it from splitting.
+    """
+    last = places.last
+    heir = int(places.heir[max(last, 0)])
+    if heir in (nearest, last) or places.source[heir] != last or places.loyalty[heir] < _LOYAL:
+        return False
+    dx, dy, widest = x - places.x[heir], y - places.y[heir], _WIDEST * places.least_reach
+    return bool((nearest < 0 or places.source[nearest] == last) and dx * dx + dy * dy < widest * widest)
+
+
+@inlined
+def _learn_move(places: Record, last: int, slot: int, value: float) -> None:
+    places.following[last] += max(1 / max(places.visits[last], 1), _RATE) * (value - places.following[last])
+    if places.source[slot] == last:
+        places.loyalty[slot] = min(places.loyalty[slot] + 1, _MOST_LOYAL)
+        if places.loyalty[slot] >= _LOYAL:
+            places.heir[last] = slot
+    elif places.loyalty[slot] >= _LOYAL:
+        places.loyalty[slot] -= _LOYAL - 1
+    else:
+        places.source[slot], places.loyalty[slot] = last, 1
 
 
 @inlined
@@ -107,6 +142,7 @@ def _found(places: Record, x: float, y: float, value: float) -> int:
         if places.seen[place] < places.seen[slot]:
             slot = place
     places.x[slot], places.y[slot], places.following[slot], places.visits[slot] = x, y, value, 0
+    places.loyalty[slot] = 0
     places.slots = max(places.slots, slot + 1)
     return slot
 
