@@ -120,8 +120,8 @@ class Fleet:
 
     def outdated(self, slots: Slots) -> Slots:
         """Those whose summary is behind."""
-        rows = self.rows[slots]
-        return slots.compress((rows["summarised"] != rows["changed"]) & (rows["resident"] > 0))
+        summarised, changed, resident = (self.rows[k][slots] for k in ("summarised", "changed", "resident"))
+        return slots.compress((summarised != changed) & (resident > 0))
 
     def refresh(self, slots: Slots) -> None:
         """Bring summaries up to date. One taken while a kernel runs is redone, as the map changes after."""
