@@ -10,11 +10,8 @@ from .options import needs_extra, setting
 @setting("--host", metavar="IP", required=True, help="This machine's address on the private network.")
 @setting("--port", type=click.IntRange(1, 65535), default=6379, help="Where a head listens.")
 @setting("--slots", type=click.IntRange(0), default=0, help="The most shards that may run here.")
-@setting("--insecure", is_flag=True, help="Run with no RAY_AUTH_TOKEN or RAY_AUTH_TOKEN_PATH.")
 @click.argument("ray_flags", nargs=-1)
-def node(
-    join: str | None, host: str, port: int, slots: int, insecure: bool, ray_flags: tuple[str, ...]
-) -> None:
+def node(join: str | None, host: str, port: int, slots: int, ray_flags: tuple[str, ...]) -> None:
     """Run one of a cluster's Ray nodes, with no telemetry and no dashboard.
 
     Give every node and gateway the same secret in RAY_AUTH_TOKEN. Ray's traffic is not encrypted and
@@ -26,8 +23,6 @@ def node(
       phasetrack node --host 10.0.0.2 --join 10.0.0.1:6379 --slots 8
     """
     needs_extra("cluster", "ray")
-    from ..cluster.node import become_node, has_token
+    from ..cluster.node import become_node
 
-    if not (has_token() or insecure):
-        raise click.UsageError("set RAY_AUTH_TOKEN or RAY_AUTH_TOKEN_PATH, or else give --insecure")
     become_node(join, host, port, slots, ray_flags)

@@ -142,7 +142,8 @@ async def _observe_parts(parts: list[_Part], batch: Batch, token: Token | None) 
     """No shard applies its part until all have accepted theirs. Each keeps its own receipt for the token."""
     calls = [(part.shard, (part.names, _share(batch, part.rows), token)) for part in parts]
     applied = await _outcomes(shard.call("vet", *arguments) for shard, arguments in calls)
-    _all(applied, "other shards' readings" if True in applied else "")
+    retried = True in applied and not any(isinstance(outcome, SequenceError) for outcome in applied)
+    _all(applied, "other shards' readings" if retried else "")
     outcomes = await _outcomes(shard.call("observe", *arguments) for shard, arguments in calls)
     answers: list[Answer] = _all(outcomes, "other shards' readings")
     places = np.empty(len(batch), np.intp)

@@ -25,19 +25,12 @@ _SYSTEM = {
 }
 
 
-def has_token() -> bool:
-    return bool(os.environ.get("RAY_AUTH_TOKEN") or os.environ.get("RAY_AUTH_TOKEN_PATH"))
-
-
-def set_environment() -> None:
-    """Ray reads these when it is imported."""
+def keep_quiet() -> None:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    if has_token():
-        os.environ.setdefault("RAY_AUTH_MODE", "token")
 
 
 def become_node(join: str | None, host: str, port: int, slots: int, flags: Sequence[str]) -> NoReturn:
-    set_environment()
+    keep_quiet()
     # With no CPUs to offer, Ray keeps no idle workers.
     command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--num-cpus=0"]
     command += [f"--node-ip-address={host}", f"--resources={json.dumps({SLOT: slots})}"]
@@ -46,7 +39,7 @@ def become_node(join: str | None, host: str, port: int, slots: int, flags: Seque
         command += [f"--address={join}"]
     else:
         command += ["--head", f"--port={port}", "--include-dashboard=false"]
-        command += ["--ray-client-server-port=0", "--no-monitor", f"--system-config={json.dumps(_SYSTEM)}"]
+        command += ["--no-monitor", f"--system-config={json.dumps(_SYSTEM)}"]
         _keep_from_probing()
     os.execv(sys.executable, [*command, *flags])
 
@@ -55,4 +48,6 @@ def _keep_from_probing() -> None:
     """Usage statistics or not, a head asks cloud metadata addresses unless its home names a provider."""
     home = Path(tempfile.mkdtemp(prefix="phasetrack-head-"))
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    if (token := Path.home() / ".ray" / "auth_token").exists():
+        os.environ.setdefault("RAY_AUTH_TOKEN_PATH", str(token))
     os.environ["HOME"] = str(home)

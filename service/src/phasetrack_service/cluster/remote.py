@@ -5,18 +5,16 @@ import logging
 import pickle
 from typing import Any
 
+import ray
 import structlog
 
 from phasetrack import __version__
-from phasetrack.errors import InvalidInputError, PhasetrackError, StoreError, UnavailableError
+from phasetrack.errors import InvalidInputError, PhasetrackError, UnavailableError
 
 from ..server.config import split_address
 from ..store.tables import settle
-from .node import SLOT, set_environment
+from .node import SLOT, keep_quiet
 from .shard import Shard, Terms
-
-set_environment()
-import ray  # noqa: E402
 
 DEFAULT_SHARDS = 8
 _PATIENCE = 10.0
@@ -47,7 +45,7 @@ class RemoteShard:
             try:
                 terms = await asyncio.wait_for(self.call("terms"), _PATIENCE)
                 break
-            except (TimeoutError, StoreError, UnavailableError) as error:
+            except (TimeoutError, UnavailableError) as error:
                 cause = str(error) or "it is loading, or no node has a free slot"
                 _log.warning("waiting for a shard", shard=self._number, cause=cause)
                 await asyncio.sleep(1)
@@ -62,6 +60,7 @@ def find_shards(head: str, url: str, shards: int | None, memory: int) -> list[Re
     """Shards are named and detached, so that every gateway finds the same ones and they outlive it."""
     split_address(head)  # Ray has words, such as "local", that would start a cluster of this gateway's own
     plan = settle(url, shards, DEFAULT_SHARDS)
+    keep_quiet()
     try:
         ray.init(head, namespace=f"phasetrack-{plan.id}", log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import structlog
 
 from phasetrack import __version__
-from phasetrack.errors import PhasetrackError, StoreError
+from phasetrack.errors import PhasetrackError, StoreError, UnavailableError
 
 from ..registry.fenced import Fenced
 from ..registry.registry import Registry
@@ -51,6 +51,7 @@ class Shard:
             _log.error("the shard cannot start", shard=self._shard, cause=str(error))
             if isinstance(error, StoreError):
                 asyncio.get_running_loop().call_later(0.5, self._try_again)
+                raise UnavailableError(f"shard {self._shard} cannot start yet: {error}") from None
             raise
         gc.freeze()
         _log.info("serving", shard=self._shard)

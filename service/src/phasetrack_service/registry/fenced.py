@@ -57,8 +57,7 @@ class Fenced:
         except PhasetrackError:
             await self._confirm()  # a refusal can be out of date too
             raise
-        # Readings were appended, which checks the epoch; after `vet` they are about to be.
-        if not (method == "vet" or (method == "observe" and len(result.observations))):
+        if _may_be_outdated(method, result):
             await self._confirm()
         return result
 
@@ -76,3 +75,15 @@ class Fenced:
             await asyncio.sleep(_HEARTBEAT)
             with suppress(StoreError):
                 await self._confirm()
+
+
+def _may_be_outdated(method: str, result: Any) -> bool:
+    """Not if it was written, which checks the epoch, or is about to be, or tells of what was."""
+    match method:
+        case "observe":
+            return not len(result.observations)
+        case "create":
+            return not result
+        case "poll":
+            return any(not len(update.batch) for update in result)
+    return method not in ("update", "delete", "restore", "vet", "recall")
