@@ -1,6 +1,7 @@
 """A real PostgreSQL server of the tests' own."""
 
 import os
+import random
 import shutil
 import signal
 import socket
@@ -8,6 +9,7 @@ import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -18,8 +20,13 @@ PASSWORD = "hunter2-secret"
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below those that the system hands to clients, so that it stays free while its server restarts."""
+    while True:
+        with (
+            suppress(OSError),
+            socket.create_server(("127.0.0.1", random.randrange(20_000, 32_000))) as probe,
+        ):
+            return probe.getsockname()[1]
 
 
 def eventually(condition, seconds=90):
@@ -36,7 +43,8 @@ class Postgres:
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         self._programs = Path(debian[-1] if debian else program("initdb")).resolve().parent
         self._folder = Path(tempfile.mkdtemp(prefix="phasetrack-postgres-"))
-        self._as = {"user": "nobody"} if os.geteuid() == 0 else {}  # it refuses to run as root
+        # It refuses to run as root. Popen's own `user` would fork, which gRPC's threads do not survive.
+        self._as = ["setpriv", "--reuid=nobody"] if os.geteuid() == 0 else []
         self.port = free_port()
         (self._folder / "password").write_text(PASSWORD)
         if self._as:
@@ -45,8 +53,8 @@ class Postgres:
         assert self._run("initdb", *flags.split()).wait() == 0
 
     def _run(self, name, *flags):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        return subprocess.Popen([self._programs / name, *flags], cwd=self._folder, **quiet, **self._as)
+        command = [*self._as, self._programs / name, *flags]
+        return subprocess.Popen(command, cwd=self._folder, stdout=subprocess.DEVNULL)
 
     def start(self):
         self._process = self._run("postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", "")

@@ -54,13 +54,12 @@ class Cluster:
         self.folder = Path(tempfile.mkdtemp(prefix="ray"))  # short, as it holds sockets
         self.env = {"RAY_AUTH_TOKEN": secrets.token_hex(16), "RAY_TMPDIR": str(self.folder)}
         self.env |= {"TMPDIR": str(self.folder), "PYTHONUNBUFFERED": "1"}
-        self.env["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Ray then looks for no route to the outside
         self.workers, self._nodes, self._gateways = [], [], []
 
     def __enter__(self):
         port = free_port()
-        self.head = f"127.0.0.1:{port}"
-        self._node("--host", "127.0.0.1", "--port", port)
+        self.head = f"127.0.0.2:{port}"  # for 127.0.0.1, Ray would look for a route to the outside
+        self._node("--host", "127.0.0.2", "--port", port)
         self.add_worker()
         self.add_worker()
         return self
@@ -72,7 +71,7 @@ class Cluster:
     def add_worker(self):
         number = len(self._nodes)
         ports = "--min-worker-port", 10_000 + 500 * number, "--max-worker-port", 10_499 + 500 * number
-        flags = "--host", f"127.0.0.{number + 1}", "--join", self.head, "--slots", 16
+        flags = "--host", f"127.0.0.{number + 2}", "--join", self.head, "--slots", 16
         self.workers.append(self._node(*flags, "--", *ports))
 
     def gateway(self, *flags, url=None, env=None):
@@ -100,6 +99,9 @@ class Cluster:
                     if any(connection.laddr.port in ports for connection in process.net_connections("tcp")):
                         return node, process
         return None
+
+    def logs(self):
+        return [path for path in self.folder.rglob("*") if path.suffix in (".log", ".out", ".err")]
 
     def __exit__(self, *_):
         for running in (*self._gateways, *reversed(self._nodes)):
