@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iproto proto/phasetrack/v1/*.proto
 
-.PHONY: setup demo test test-install lint stubs bench
+.PHONY: setup demo test test-cluster test-install lint stubs bench
 
 setup: .venv/ready
 
@@ -17,6 +17,11 @@ demo: setup
 test: setup
 	$(BIN)/python -m tests.warm
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-cluster: setup
+	$(BIN)/python -m pip install --quiet --editable '.[cluster]'
+	$(BIN)/python -m tests.warm
+	CI=true tests/cluster/isolated.sh $(BIN)/pytest tests/store tests/cluster
 
 test-install:
 	tests/install.sh
