@@ -55,7 +55,7 @@ def serve_river(port):
     async def scores(values: list[float]) -> list[float]:
         return [(scorer.score_one(None, value), scorer.learn_one(None, value))[0] for value in values]
 
-    uvicorn.run(app, host="127.0.0.1", port=port, log_level="error")
+    uvicorn.run(app, host="127.0.0.1", port=port, log_level="error", timeout_keep_alive=600)
 
 
 def serve_empty(port):

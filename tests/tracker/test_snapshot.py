@@ -24,8 +24,10 @@ def saved(model="trace"):
 
 
 def fields(model):
-    """The tracker's are the same for every model, so only the default's turn covers them."""
-    return [field for field in fields_of(head_layout(model)) if model == DEFAULT_MODEL or field[0][0] == "model"]
+    """The tracker's own are the same for every model, so one model covers them."""
+    return [
+        field for field in fields_of(head_layout(model)) if model == DEFAULT_MODEL or field[0][0] == "model"
+    ]
 
 
 def test_save_and_load(tmp_path):
