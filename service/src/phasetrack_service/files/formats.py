@@ -144,6 +144,8 @@ def _json_chunks(blocks: Iterator[str], names: list[str]) -> Iterator[pl.DataFra
     for block in blocks:
         rows = numbered_lines(block, line).filter(pl.col("text").str.strip_chars() != "")
         line += block.count("\n")
+        if rows.is_empty():
+            continue
         # Python writes NaN and Infinity into JSON, which has neither.
         lines = rows["text"].str.replace_all(r'(":\s*)(NaN|-?Infinity)\b', '$1"$2"')
         try:

@@ -10,6 +10,7 @@ from .times import DAY
 
 _CLASHING_SHARE = 0.1
 _CLASHES_FORGIVEN = 2
+_METERS_REMEMBERED = 10_000
 
 
 def _step(column: str) -> pl.Expr:
@@ -35,6 +36,7 @@ class Arranger:
         """`advice` says how to keep apart series that turn out to be mixed."""
         self._zone, self._notes, self._advice = zone, notes, advice
         self._absolute: bool | None = None
+        self._meters: pl.DataFrame | None = None
         self._last_night: pl.DataFrame | None = None
         self._turns = pl.DataFrame(schema={"map": pl.Categorical, "night": pl.Int64, "turn": pl.Int64})
 
@@ -58,9 +60,12 @@ class Arranger:
     def _refuse_mixed_meters(self, rows: pl.DataFrame) -> None:
         """Several meters at once are no single stream. A meter that replaces another is."""
         time = pl.col("time" if "time" in rows else "line")
-        spans = rows.drop_nulls("meter").group_by("meter").agg(start=time.min(), end=time.max()).sort("start")
+        spans = rows.select("meter", start=time, end=time, count=1).drop_nulls()
+        spans = spans if self._meters is None else pl.concat([self._meters, spans])
+        spans = spans.group_by("meter").agg(pl.min("start"), pl.max("end"), pl.sum("count")).sort("start")
+        self._meters = spans.tail(_METERS_REMEMBERED)
         overlap = (spans["start"] < spans["end"].cum_max().shift()).any()
-        if overlap or ("time" not in rows and 1 < spans.height <= rows.height / 2):
+        if overlap or ("time" not in rows and 1 < spans.height <= spans["count"].sum() // 2):
             raise InvalidInputError(
                 f"the input mixes the meters {listing(spans['meter'], most=4)}; {self._advice}"
             )

@@ -6,6 +6,8 @@ from typing import BinaryIO
 import polars as pl
 import polars.selectors as cs
 
+_ISO = "%Y-%m-%dT%H:%M:%S%.f"
+
 
 def write_results(frames: Iterable[pl.DataFrame], stream: BinaryIO, form: str) -> None:
     """Write frames of one schema. The text formats are flushed frame by frame."""
@@ -13,7 +15,10 @@ def write_results(frames: Iterable[pl.DataFrame], stream: BinaryIO, form: str) -
         _write_parquet(frames, stream)
         return
     for index, frame in enumerate(frames):
-        frame = frame.with_columns(cs.datetime().dt.to_string("iso:strict").str.replace(r"\.0+\b", ""))
+        frame = frame.with_columns(
+            cs.datetime(time_zone=None).dt.to_string(_ISO),
+            cs.datetime(time_zone="*").dt.to_string(_ISO + "%:z"),
+        )
         if form == "csv":
             text = frame.with_columns(_inert(cs.string())).write_csv(include_header=index == 0)
         else:

@@ -31,10 +31,10 @@ class RegisterWatch:
         for column, name in self._names.items():
             change = pl.col(column).drop_nulls().diff()
             counts = rows.group_by("map").agg(rises=(change > 0).sum(), falls=(change < 0).sum())
-            rises, falls = counts["rises"].sum(), counts["falls"].sum()
-            if rises >= max(_RISES_TO_SUSPECT, _RISES_FOR_EACH_RESET * falls):
+            rises, falls = counts["rises"].to_numpy(), counts["falls"].to_numpy()
+            if rises.max() >= _RISES_TO_SUSPECT and rises.sum() >= _RISES_FOR_EACH_RESET * falls.sum():
                 remark = f"the values of {quote(name)} keep rising, like a meter's register"
-                if first and rises >= _RISES_TO_REFUSE:
+                if first and rises.max() >= _RISES_TO_REFUSE:
                     raise InvalidInputError(
                         f"{remark}; use --cumulative to track the increase, or else --no-cumulative"
                     )

@@ -122,7 +122,10 @@ class _Pipe:
         """Wait for data, then return all that arrives until the pipe is quiet for `patience` seconds."""
         if self.ended:
             return b""
-        reads = [self._reads.get()]
+        reads: list[bytes] = []
+        while not reads:  # with polars loaded, Ctrl-C does not break a wait that has no end
+            with suppress(queue.Empty):
+                reads.append(self._reads.get(timeout=_PIPE_QUIET_SECONDS))
         size, deadline = 0, time.monotonic() + _PIPE_OPENING_SECONDS
         with suppress(queue.Empty):
             while reads[-1] and size < 8 * BLOCK_BYTES and time.monotonic() < deadline:
