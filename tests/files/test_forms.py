@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 from datetime import UTC, datetime
 
 import polars as pl
@@ -78,6 +79,13 @@ FORMS = {
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Meter report\n\n" + CLEAN,
     "export details": "Customer,Smith\nMeter,12345\n2024-03-01,exported\nFrom,2024-01-30\n\n" + CLEAN,
+    "a summary above": "From,Total\n2024-01-01,555\n\n" + CLEAN,
+    "a footer with commas": CLEAN + "Made by Acme, Inc., all rights reserved\n",
+    "the clock before the date": export("{t:%H:%M %d/%m/%Y},{v}"),
+    "ctime": stamped(datetime.ctime),
+    "JavaScript": export("{t:%a %b %d %Y %H:%M:%S} GMT+0000 (Coordinated Universal Time),{v}"),
+    "Japanese": export("{t.year}年{t.month}月{t.day}日 {t:%H:%M},{v}"),
+    "epochs under any name": stamped(epoch, "created,power"),
     "group names and units": export(header=",Electricity\ntime,power\n(local),kW"),
     "empty rows": CLEAN.replace("\n", "\n\n \n"),
     "totals": CLEAN + "Total 2024,71213.1\n12 rows\n",
@@ -213,6 +221,9 @@ REFUSED = {
     "line 3: '2024-02-31 00:00:00' is not a time": CLEAN.replace("01-31 00", "02-31 00"),
     "line 2: 'week 5 of 24' is not a time": "time,power\nweek 5 of 24,1\n",
     "line 2: '5' stands beyond the table's 2 columns": export(number=comma),
+    "line 2: the date or time is empty": re.sub("2024-01-..", "", FORMS["date and hour apart"]),
+    "line 2: '2024 day 030 at 18:00' is not a time": export("{t:%Y day %j at %H:%M},{v}", "when,power"),
+    "line 3: the unit changes from 'kW' to 'W'": "power,unit\n1,kW\n900,W\n",
     "line 3: a quote is opened and never closed": CLEAN.replace("0.173", '"0.173'),
     "line 3: times with and without an offset": CLEAN.replace(",0.173", "Z,0.173"),
     "line 13: '{\"time\":' is not one JSON object": FRAME.write_ndjson() + '{"time":',

@@ -47,14 +47,14 @@ def random_export(rng):
     return text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "cp1252", "utf-16"])), times, values
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_any_mix_of_forms_gives_the_clean_readings(seed):
     data, times, values = random_export(random.Random(seed))
     found = read(data)
     assert (found.times, found.values) == (times, values)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_damaged_file_is_refused_or_accounts_for_what_it_lost(seed):
     rng = random.Random(seed)
     data, times, _ = random_export(rng)

@@ -1,5 +1,5 @@
 """Users' files in, tables of phases out.
 
-Reading goes `source` (bytes) → `tables` (cells) → `columns` (which cells matter) → `numbers` and
-`times` → `order`; `reader` joins these. `replay` feeds the readings to maps, `output` writes them.
+Reading goes `source` (bytes) → `formats` (cells) → `columns` (which cells matter) → `reader` (numbers
+and times) → `order`; `readings` joins these. `replay` feeds them to `targets`, and `run` does it all.
 """

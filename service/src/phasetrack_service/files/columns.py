@@ -8,7 +8,7 @@ import polars as pl
 
 from phasetrack.errors import InvalidInputError
 
-from .header import CLOCK, DATE, EMPTY, NUMBER, TEXT, cell_kinds, column_kinds
+from .header import CLOCK, DATE, EMPTY, NUMBER, TEXT, TIME_ALONE, cell_kinds, column_kinds
 from .notes import Notes, listing
 from .options import ReadOptions
 from .table import Table
@@ -18,7 +18,6 @@ from .times import ELAPSED, counting, is_date
 _TIME = (
     r"\b(t|ts|time|timestamp|date|datetime|epoch|unix|unixtime|datum|zeit|zeitstempel|tijd|fecha|horodate)\b"
 )
-_TIME_ALONE = r"^(time ?stamp|date ?time|date|time)$"
 _HOUR = r"^(hour|hr|stunde|uur|heure|hora)( ending| beginning)?$"
 _START = r"start|begin|\b(from|van|von|ab|d[eé]but)\b"
 _END = r"\b(end|ende|eind|until|to|stop|tot|bis|fin)\b|^(end|eind)"
@@ -27,6 +26,7 @@ _METER = (
     r"|^(id|lclid|ean|ean code|mpan|nmi)$"
 )
 _NOT_A_VALUE = r"\b(id|ean|mpan|serial)\b|^(index|step|row|nr|no|unnamed \d+|index level \d+)$"
+_UNIT = r"^(units?|uom|unit of measure(ment)?|einheit|eenheid|unité)$"
 _CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 _MIDNIGHT = r"[ T]00:00(:00(\.0+)?)?$"
 
@@ -40,6 +40,7 @@ class Columns:
     label: int | None
     by: int | None
     meter: int | None  # seems to name meters, though no option speaks of it
+    unit: int | None  # names each value's unit
     count: str | None  # how a numeric time column counts, such as "epoch seconds"
 
 
@@ -66,7 +67,8 @@ def choose_columns(table: Table, options: ReadOptions, filtered: set[int], notes
     meter = meters[0] if meters and by is None and not filtered.intersection(meters) else None
     stamps = table.sample.select(time_text(time)).to_series() if time and not options.time_format else None
     count = None if stamps is None or 2 * is_date(stamps).sum() > stamps.count() else counting(stamps)
-    return Columns(time, values, label, by, meter, count)
+    unit = next(iter(finder.named(_UNIT)), None) if len(values) == 1 else None
+    return Columns(time, values, label, by, meter, unit, count)
 
 
 class _Finder:
@@ -105,23 +107,32 @@ class _Finder:
 
     def _numeric_times(self, values_known: bool) -> list[int]:
         numbers = self._of_kind(NUMBER)
-        if self._table.named:
-            return [
-                i
-                for i in self.named(_TIME, numbers)
-                if counting(self._column(i)) not in (None, ELAPSED) or is_date(self._column(i)).any()
-            ]
-        if len(numbers) < (1 if values_known else 2):
-            return []
-        return [index for index in numbers if (counting(self._column(index)) or "").startswith("epoch")]
+        named = [
+            index
+            for index in self.named(_TIME, numbers)
+            if counting(self._column(index)) not in (None, ELAPSED) or is_date(self._column(index)).any()
+        ]
+        if named or len(numbers) < (1 if values_known else 2):
+            return named
+        ids = self.named(_NOT_A_VALUE) + self.named(_METER)
+        return [index for index in numbers if index not in ids and self._is_recent_epoch(index)]
+
+    def _is_recent_epoch(self, index: int) -> bool:
+        """Return whether a column holds epochs of 2001 to 2033: a 1, then 9, 12, 15 or 18 digits."""
+        cells = self._column(index).drop_nulls()
+        return 2 * cells.str.contains(r"^1(\d{3}){3,6}([.,]\d+)?$").sum() > len(cells)
 
     def _calendar(self) -> list[int]:
         parts = list(takewhile(bool, (self.named(f"^{part}$") for part in _CALENDAR)))
         return [found[0] for found in parts] if len(parts) >= 3 else []
 
     def _unrecognised(self, any_form: bool) -> list[int]:
-        """Return a column that is called a time but reads as none, so that its fault is reported."""
-        found = self.named(_TIME, self.free) if any_form else self.named(_TIME_ALONE, self._of_kind(TEXT))
+        """Return a column that seems to hold times but reads as none, so that its fault is reported."""
+        texts = self._of_kind(TEXT)
+        found = self.named(_TIME) if any_form else self.named(TIME_ALONE, texts)
+        found = found or [
+            i for i in texts if self._column(i).str.contains(r"\b\d\d?:\d\d\b.*\d{4}|\d{4}.*\d:\d\d\b").all()
+        ]
         return [self._one_time(found)] if found else []
 
     def _one_time(self, candidates: list[int]) -> int:
@@ -135,7 +146,7 @@ class _Finder:
         others = {
             *self.named(_NOT_A_VALUE),
             *self.named(_METER),
-            *self.named(_TIME_ALONE + "|^t$"),
+            *self.named(TIME_ALONE + "|^t$"),
             *filtered,
         }
         others.update(index for index in self._of_kind(NUMBER)[:1] if self._is_row_number(index))
@@ -145,8 +156,8 @@ class _Finder:
             or [index for index in plausible if self._kinds[index] == NUMBER]
             or self.named("^state$", plausible)
             or [index for index in plausible if (self._cells[:, index] == NUMBER).any()]
-            or self._of_kind(NUMBER)
             or [index for index in plausible if self._kinds[index] == EMPTY]
+            or self._of_kind(NUMBER)
             or plausible
         )
         return self._only(candidates, "values", "--value")

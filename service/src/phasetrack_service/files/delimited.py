@@ -129,7 +129,9 @@ def _split(rows: pl.DataFrame, separator: str, width: int, notes: Notes) -> pl.D
         "line", pl.col("text").str.splitn(separator, width + 1).struct.rename_fields(names).struct.unnest()
     )
     too_wide = cells.filter(pl.col("surplus").str.strip_chars(separator + " ") != "")
-    if not too_wide.is_empty():
+    if too_wide.height:  # a footer's sentence may have any number of commas
+        too_wide = too_wide.filter(cell_kinds(too_wide.drop("line", "surplus")).max(axis=1) >= NUMBER)
+    if too_wide.height:
         raise line_error(
             too_wide["line"][0],
             f"{quote(too_wide['surplus'][0])} stands beyond the table's {width} columns; "

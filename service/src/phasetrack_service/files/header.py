@@ -13,6 +13,8 @@ from .times import is_clock, is_date
 
 SAMPLE_ROWS = 1000
 EMPTY, TEXT, NUMBER, CLOCK, DATE = range(5)
+TIME_ALONE = r"^(time ?stamp|date ?time|date|time)$"
+_LONG_RUN = 10
 _MISSING = r"(?i)^(?:[-?.]*|n/?a|nan|nat|null|none|unavailable|unknown|#.*[!?]|#n/a)$"
 _FAULTY_NUMBER = re.compile(r"(?i)\d[.,]\d+$|^-?inf(inity)?$")
 _UNITS = re.compile(rf"[\[(].*[\])]|{UNIT}|(?i:units?|utc|local|ts|s|-|[ymdhs]{{2,4}}[-/.:][-/.: ymdhs]+)")
@@ -54,8 +56,7 @@ def find_header(rows: list[list[str]], notes: Notes) -> Header | None:
     """Find the row of names among titles, export details and units. Return None if no row holds data."""
     kinds = cell_kinds(as_cells(rows))
     columns = column_kinds(kinds)
-    timed = columns >= CLOCK
-    matches = kinds == columns
+    timed, matches = columns >= CLOCK, kinds == columns
     sound = matches[:, columns == NUMBER].any(axis=1) & (kinds[:, columns >= NUMBER] != TEXT).all(axis=1)
     data = matches[:, timed].any(axis=1) if timed.any() else sound
     if not data.any():
@@ -63,27 +64,33 @@ def find_header(rows: list[list[str]], notes: Notes) -> Header | None:
     worded = ~data & (kinds == TEXT).any(axis=1)
     if len(columns) == 1:  # below a name, "about 1.5" is a faulty reading and no second name
         worded[1:] &= np.array([not _FAULTY_NUMBER.search("".join(row)) for row in rows[1:]], np.bool_)
-    # A time beside a number is a reading. A name beside a number may as well be an export detail.
-    enough = 1 if timed.any() or len(columns) == 1 else 10
-    body = _first_run(data & sound if (data & sound).any() else data, worded, enough)
+    readings = data & sound if (data & sound).any() else data
+    first, body = (_first_run(readings, worded, enough) for enough in (1, _LONG_RUN))
+    # A name beside a number may be an export detail. A time beside one is a reading, unless a header follows.
+    if (timed.any() or len(columns) == 1) and not any(map(_names_a_time, rows[first:body])):
+        body = first
     # A lone cell above a wider table is a title.
-    candidates = [
-        i for i in np.flatnonzero(worded[:body]).tolist() if len(rows[i]) > 1 or len(rows[body]) == 1
-    ]
-    if not candidates:
-        start = int(np.flatnonzero(data | ((kinds >= NUMBER).any(axis=1) & ~worded))[0])
-        if not worded[:start].any():
-            start = 0
-        _note_skipped(rows[:start], "above the data", notes)
-        return Header(None, start)
-    best = max(candidates, key=lambda i: (_likeness_to_names(rows[i], kinds[i], len(rows[body])), i))
-    index = rows.index(rows[best])  # joined exports repeat their header
+    above = [i for i in np.flatnonzero(worded[:body]).tolist() if len(rows[i]) > 1 or len(rows[body]) == 1]
+    if above:
+        best = max(above, key=lambda i: (_likeness_to_names(rows[i], kinds[i], len(rows[body])), i))
+        return _header_at(rows.index(rows[best]), rows, kinds, notes)  # joined exports repeat their header
+    start = int(np.flatnonzero((kinds >= NUMBER).any(axis=1) & ~worded)[0])
+    start = start if worded[:start].any() else 0
+    _note_skipped(rows[:start], "above the data", notes)
+    return Header(None, start)
+
+
+def _header_at(index: int, rows: list[list[str]], kinds: NDArray[np.int8], notes: Notes) -> Header:
     start = index + 1
-    while start < body and kinds[start].max() < NUMBER and _is_units(rows[start]):
+    while kinds[start].max() < NUMBER and _is_units(rows[start]):
         start += 1
     _note_skipped(rows[:index], "above the header", notes)
     _note_skipped(rows[index + 1 : start], "of units", notes)
     return Header(rows[index], start)
+
+
+def _names_a_time(row: list[str]) -> bool:
+    return any(re.search(TIME_ALONE, cell.lower().strip("_")) for cell in row)
 
 
 def _first_run(data: NDArray[np.bool_], worded: NDArray[np.bool_], enough: int) -> int:
@@ -98,9 +105,10 @@ def _is_units(row: list[str]) -> bool:
     return 2 * sum(bool(_UNITS.fullmatch(cell)) for cell in filled) > len(filled)
 
 
-def _likeness_to_names(row: list[str], kinds: NDArray[np.int8], width: int) -> tuple[bool, int]:
+def _likeness_to_names(row: list[str], kinds: NDArray[np.int8], width: int) -> tuple[bool, bool, int]:
     names = {cell for cell, kind in zip(row[:width], kinds, strict=False) if kind == TEXT}
-    return len(names) > 0 and not _is_units(row) and len(row) >= width - 1, len(names)
+    plausible = len(names) > 0 and not _is_units(row) and len(row) >= width - 1
+    return plausible, len(names) > 2 and _names_a_time(row), len(names)
 
 
 def _note_skipped(rows: list[list[str]], place: str, notes: Notes) -> None:

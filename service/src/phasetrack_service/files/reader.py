@@ -17,6 +17,7 @@ from .source import Source
 from .times import TimeParser
 
 _NOT_A_READING = r"(?i)^(?:```|(?:grand )?(?:totals?|totaal|totale|sum|summe|gesamt|average|mean)\b)"
+_FOOTER_ROWS = 4
 _SKIP_HINT = "correct it, or pass over such cells with --skip-bad"
 
 
@@ -25,11 +26,23 @@ def numbered(name: str, count: int) -> list[str]:
     return [name, *(f"{name}_{channel}" for channel in range(2, count + 1))]
 
 
+def _refuse_lost_readings(timeless: pl.DataFrame) -> None:
+    """Totals and footers have no time, but a number beside a faulty time must not be lost."""
+    rows = timeless.with_columns(pl.col("cell", "value").cast(pl.String).fill_null(""))
+    rows = rows.filter(is_number(rows["value"]), ~pl.col("cell").str.contains(_NOT_A_READING))
+    if rows.height <= _FOOTER_ROWS:
+        rows = rows.filter(pl.col("cell").str.contains(r"^\d|\d\D+\d"))
+    if rows.height:
+        line, cell = rows.select("line", "cell").row(0)
+        cause = f"{quote(cell)} is not a time (see --time-format)" if cell else "the date or time is empty"
+        raise line_error(line, f"{cause}; {_SKIP_HINT}")
+
+
 class Reader:
     """Reads a source as batches of readings: a file is one batch, a live pipe one for each arrival.
 
     A batch has the columns `line`, `value` (then `value_2`, ...) and, where they apply, `time` and
-    `absolute` (see `TimeParser`), `label`, `map`, and `meter` (see `Columns`). Rows are in input order.
+    `absolute` (see `TimeParser`), `label`, `map`, `meter` and `unit` (see `Columns`). Rows are in input order.
     """
 
     def __init__(self, source: Source, options: ReadOptions, notes: Notes) -> None:
@@ -79,10 +92,11 @@ class Reader:
         cells = {parser.column: typed(i) for parser, i in zip(self._numbers, columns.values, strict=True)}
         if columns.time:
             cells["time"] = time_text(columns.time) if columns.time[1:] else typed(columns.time[0])
-        for name, index in (("label", columns.label), ("map", columns.by), ("meter", columns.meter)):
+        names = {"label": columns.label, "map": columns.by, "meter": columns.meter, "unit": columns.unit}
+        for name, index in names.items():
             if index is not None:
                 cells[name] = self.table.name(index).cast(pl.Categorical)
-        if not columns.time:
+        if not columns.time and 0 not in (columns.by, columns.label):
             chunk = self._notes.without(
                 chunk, text(0).str.contains(_NOT_A_READING), "Skipped {} of totals or remarks", "0"
             )
@@ -116,18 +130,8 @@ class Reader:
         rows = cells.rename({"time": "cell"}).hstack(self._times.parse(cells))
         rows = rows.with_columns(time=pl.when(pl.col("time").is_between(EARLIEST, LATEST)).then("time"))
         if rows["time"].has_nulls():
-            # Beside a number, a cell that was meant as a time must not be lost. Totals and footers may.
-            meant = pl.col("cell").cast(pl.String).str.contains(r"^\d|\d\D+\d")
-            failed = rows.filter(
-                pl.col("time").is_null(), meant, ~pl.col("cell").cast(pl.String).str.contains(_NOT_A_READING)
-            )
-            failed = failed.filter(is_number(failed["value"].cast(pl.String)))
-            if failed.height and not self._options.skip_bad:
-                line, cell = failed.select("line", "cell").row(0)
-                raise line_error(
-                    line,
-                    f"{quote(cell)} is not a time; give its form with --time-format, {_SKIP_HINT}",
-                )
+            if not self._options.skip_bad:
+                _refuse_lost_readings(rows.filter(pl.col("time").is_null()))
             rows = self._notes.without(rows, pl.col("time").is_null(), "Skipped {} with no time", "cell")
         return rows.drop("cell")
 

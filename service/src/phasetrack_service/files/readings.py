@@ -7,7 +7,7 @@ import polars as pl
 from phasetrack.errors import InvalidInputError
 
 from .daylight import check_zone
-from .notes import Notes, listing
+from .notes import Notes, line_error, listing, quote
 from .options import ReadOptions
 from .order import Arranger
 from .reader import Reader, numbered
@@ -30,11 +30,23 @@ def read_readings(source: Source, options: ReadOptions, notes: Notes) -> Iterato
             raise InvalidInputError(f"there are no numbers in {listing(names)}")
         if columns.by is None:
             rows = rows.with_columns(map=pl.lit("", dtype=pl.Categorical))
+        if columns.unit is not None:
+            _refuse_mixed_units(rows)
+            rows = rows.drop("unit")
         rows = arranger.arrange(rows)
         if options.cumulative is None:
             watch.check(rows)
         notes.say(reader.description())
         yield rows
+
+
+def _refuse_mixed_units(rows: pl.DataFrame) -> None:
+    rows = rows.drop_nulls(["unit", "value"]).with_columns(usual=pl.col("unit").first().over("map"))
+    if (odd := rows.filter(pl.col("unit") != pl.col("usual"))).height:
+        line, unit, usual = odd.select("line", "unit", "usual").row(0)
+        raise line_error(
+            line, f"the unit changes from {quote(usual)} to {quote(unit)}; keep one with --where, or use --by"
+        )
 
 
 def _advice_on_mixed_series(reader: Reader) -> str:
