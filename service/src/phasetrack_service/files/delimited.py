@@ -88,7 +88,9 @@ def _chunks(
 ) -> Iterator[pl.DataFrame]:
     held = ""
     for block in blocks:
-        text = held + block
+        text, held = held + block, ""
+        if '"' in text and width > 1 and separator != " " and _has_needless_quotes(text, separator):
+            text = text.replace('"', "")
         if '"' in text or separator == " ":
             rows, held = _unquote(text, separator, line)
             yield _split(rows, _JOINT, width, notes)
@@ -97,6 +99,13 @@ def _chunks(
         line += text.count("\n") - held.count("\n")
     if held:
         raise line_error(line, "a quote is opened and never closed")
+
+
+def _has_needless_quotes(text: str, separator: str) -> bool:
+    """Return whether the cells are the same without their quotes, so that polars can split them."""
+    bounds = pl.escape_regex(separator) + r"\n"
+    cell = f'(?:"[^"{bounds}]*"|[^"{bounds}]*)'
+    return bool(pl.Series([text]).str.contains(rf"\A(?:{cell}[{bounds}])*\z").item())
 
 
 def _unquote(text: str, separator: str, line: int) -> tuple[pl.DataFrame, str]:

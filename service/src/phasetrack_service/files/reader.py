@@ -42,7 +42,7 @@ class Reader:
     """Reads a source as batches of readings: a file is one batch, a live pipe one for each arrival.
 
     A batch has the columns `line`, `value` (then `value_2`, ...) and, where they apply, `time` and
-    `absolute` (see `TimeParser`), `label`, `map`, `meter` and `unit` (see `Columns`). Rows are in input order.
+    `absolute` (see `TimeParser`), `label`, `map`, `meter` and `unit` (see `Columns`), in input order.
     """
 
     def __init__(self, source: Source, options: ReadOptions, notes: Notes) -> None:

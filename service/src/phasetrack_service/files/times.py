@@ -136,12 +136,12 @@ def _offset() -> pl.Expr:
 def _fixed_form(cells: pl.Series, order: str) -> str | None:
     """Return the strptime format of cells that all have one plain shape, digit for digit."""
     shape = re.sub("[0-9]", "0", cells[0] or "") if len(cells) else ""
-    plain = re.fullmatch(r"(?:0000-00-00|00([-/.])00\1(0000))([ T])00:00(:00)?(Z?)", shape)
+    plain = re.fullmatch(r"(?:0000-00-00|00([-/.])00\1(0000))([ T])00:00(:00(\.0+)?)?(Z|[-+]00:00)?", shape)
     if plain is None or not cells.str.contains(f"^{pl.escape_regex(shape).replace('0', '[0-9]')}$").all():
         return None
-    mark, year_last, joint, seconds, utc = plain.groups()
+    mark, year_last, joint, seconds, fraction, zone = plain.groups()
     date = ("%m-%d-%Y" if order == "mdy" else "%d-%m-%Y").replace("-", mark) if year_last else "%Y-%m-%d"
-    return f"{date}{joint}%H:%M{':%S' if seconds else ''}{utc}"
+    return f"{date}{joint}%H:%M{':%S' * bool(seconds)}{'%.f' * bool(fraction)}{'%#z' * bool(zone)}"
 
 
 class TimeParser:
@@ -226,10 +226,10 @@ class TimeParser:
         return pl.select(time=pl.when(fits).then(time), absolute=micros != DAY)
 
     def _written(self, cells: pl.Series) -> pl.DataFrame:
-        if form := _fixed_form(cells, self._orders[0]):  # twenty times faster than the general way
+        if form := _fixed_form(cells, self._orders[0]):  # several times faster than the general way
             stamps = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
             if not stamps.has_nulls():
-                return pl.select(time=stamps.dt.epoch("us"), absolute=form.endswith("Z"))
+                return pl.select(time=stamps.dt.epoch("us"), absolute=form.endswith("z"))
         fields = _fields(cells)
         dates = fields.select("a", "b", "c").unique()
         dates = dates.with_columns(days=_days(dates, self._orders[0]))
