@@ -1,8 +1,10 @@
 import subprocess
 import sys
 import uuid
+from types import SimpleNamespace
 
 import pytest
+import trustme
 from hypothesis import settings
 
 from phasetrack_service.testing import LocalServer
@@ -64,3 +66,15 @@ def postgres():
 
     with Postgres() as running:
         yield running
+
+
+@pytest.fixture
+def pem(tmp_path):
+    """The files of an authority, and of a certificate for 127.0.0.1 that it signed."""
+    authority = trustme.CA()
+    issued = authority.issue_cert("127.0.0.1")
+    files = SimpleNamespace(**{name: tmp_path / name for name in ("ca", "cert", "key")})
+    authority.cert_pem.write_to_path(files.ca)
+    issued.cert_chain_pems[0].write_to_path(files.cert)
+    issued.private_key_pem.write_to_path(files.key)
+    return files

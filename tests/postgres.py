@@ -1,41 +1,18 @@
 """A real PostgreSQL server of the tests' own."""
 
 import os
-import random
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
-import time
 import uuid
-from contextlib import suppress
 from pathlib import Path
 
 import psycopg
 
-from tests.programs import program
+from tests.programs import eventually, free_port, program
 
 PASSWORD = "hunter2-secret"
-
-
-def free_port():
-    """Below those that the system hands to clients, so that it stays free while its server restarts."""
-    while True:
-        with (
-            suppress(OSError),
-            socket.create_server(("127.0.0.1", random.randrange(20_000, 32_000))) as probe,
-        ):
-            return probe.getsockname()[1]
-
-
-def eventually(condition, seconds=90):
-    """The first true value of a function."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return value
 
 
 class Postgres:

@@ -1,11 +1,9 @@
 import base64
 import http.client
 import ssl
-from types import SimpleNamespace
 
 import grpc
 import pytest
-import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from phasetrack import (
@@ -17,17 +15,6 @@ from phasetrack import (
 )
 
 WRITE, READ = "write-9f3a1c", "read-77b2e0"
-
-
-@pytest.fixture
-def pem(tmp_path):
-    authority = trustme.CA()
-    issued = authority.issue_cert("127.0.0.1")
-    files = SimpleNamespace(**{name: tmp_path / name for name in ("ca", "cert", "key")})
-    authority.cert_pem.write_to_path(files.ca)
-    issued.cert_chain_pems[0].write_to_path(files.cert)
-    issued.private_key_pem.write_to_path(files.key)
-    return files
 
 
 def get(server, path="/metrics", context=None, **headers):
