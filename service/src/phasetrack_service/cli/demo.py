@@ -4,6 +4,7 @@ import signal
 import tempfile
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,15 +81,16 @@ def _stay(server: "LocalServer") -> None:
             (client.map(name, **options), Generator(parse(notation), seed))
             for seed, (name, (notation, options)) in enumerate(_STREAMS.items())
         ]
-        click.echo(
-            f"\nThe live page is at http://{server.http}/ and the gRPC port at {server.address}.\n"
-            f"{len(streams)} streams are running, and `switching` changes its dynamics in half a minute.\n"
-            "Press Ctrl-C to stop."
-        )
-        while True:
+        for turn in count():
             for meter, generator in streams:
                 values, states = generator.take(_BATCH)
                 meter.observe(values, labels=states)
+            if turn == 0:  # by now every model is compiled
+                click.echo(
+                    f"\nThe live page is at http://{server.http}/ and the gRPC port at {server.address}.\n"
+                    f"{len(streams)} streams are running. `switching` changes in half a minute.\n"
+                    "Press Ctrl-C to stop."
+                )
             time.sleep(_PAUSE)
 
 

@@ -18,17 +18,27 @@ _RARE = 0.1
 
 def describe(phases: Sequence[Phase], palette: Palette, interval: float | None) -> list[dict[str, Any]]:
     """Each phase in words, in the order of the cycle. `interval` is the seconds in a step, if known."""
+    typical = _rounded(phases)
     return [
         {
             "phase": phase.id,
             "colour": palette[phase.id],
-            "typical": " / ".join(map(amount, phase.values)),
+            "typical": " / ".join(map(amount, typical[phase.id])),
             "lasts": span(phase.duration, interval),
             "then": ", ".join(f"{to.phase} ({to.probability:.0%})" for to in _likely(phase)[:2]),
             "label": "" if phase.label is None else str(phase.label),
         }
         for phase in palette.sort(phases)
     ]
+
+
+def _rounded(phases: Sequence[Phase]) -> dict[int, list[float]]:
+    """To four digits of each channel's largest value, so that noise about zero reads as zero."""
+    values = np.array([phase.values for phase in phases], ndmin=2)
+    unit = 10 ** (np.ceil(np.log10(np.fmax.reduce(abs(values), initial=1e-30))) - 4)
+    return dict(
+        zip((phase.id for phase in phases), (np.round(values / unit) * unit + 0.0).tolist(), strict=False)
+    )
 
 
 def phase_graph(
@@ -39,8 +49,8 @@ def phase_graph(
     radius = min(17.0, 2.3 * _RING / max(len(rows), 1))
     turns = np.arange(len(rows)) / max(len(rows), 1)
     places = {phase.id: -1j * np.exp(2j * np.pi * turn) for phase, turn in zip(ordered, turns, strict=True)}
-    for row, phase, turn in zip(rows, ordered, turns.tolist(), strict=True):
-        node, caption = _RING * places[phase.id], (_RING + radius + 5) * places[phase.id]
+    for row, place, turn in zip(rows, places.values(), turns.tolist(), strict=True):
+        node, caption = _RING * place, (_RING + radius + 5) * place
         row |= {
             "x": float(node.real),
             "y": float(node.imag),
@@ -48,7 +58,7 @@ def phase_graph(
             "cy": float(caption.imag),
         }
         row |= {"angle": (360 * turn % 180 - 90) % 360, "side": "left" if turn < 0.5 else "right"}
-        row["caption"] = " · ".join(filter(None, [amount(phase.value), row["lasts"]]))
+        row["caption"] = " · ".join(filter(None, [row["typical"].partition(" / ")[0], row["lasts"]]))
     fields = ["phase", "typical", "lasts", "then", *(["label"] if any(row["label"] for row in rows) else [])]
     tooltip = [{"field": field} for field in fields]
     ring = {"stroke": INK, "strokeWidth": {"expr": f"datum.phase == {current:d} ? 3 : 0"}}

@@ -16,6 +16,8 @@ from .palette import Palette
 from .stream import readings
 
 _PLACES, _FRAMES = 512, 50
+_CYCLES = 6
+"""Of the latest readings, about so many cycles are drawn."""
 
 
 class Drawable(Protocol):
@@ -90,8 +92,11 @@ def map_figures(
     if not history.phases:
         return {}
     palette = Palette.of_map(phases)
-    steps = np.arange(1 - len(history.phases), 1)
-    specs = {"stream": readings(steps, np.array(history.values), np.array(history.phases), palette)}
+    late = slice(-_CYCLES * max(int(sum(phase.duration or 1 for phase in phases)), 12), None)
+    steps = np.arange(1 - len(history.phases), 1)[late]
+    specs = {
+        "stream": readings(steps, np.array(history.values[late]), np.array(history.phases[late]), palette)
+    }
     if phases:
         specs["graph"] = phase_graph(phases, palette, status.interval, status.phase)
     specs["protograph"] = protograph(history, weights)
@@ -121,7 +126,7 @@ def _input_weights(inputs: NDArray[np.float64]) -> Spec:
     units = np.arange(0, len(inputs), -(-len(inputs) // 1000))
     return {
         "width": 360,
-        "height": 160,
+        "height": 220,
         "data": table(unit=units, input=inputs[units]),
         "mark": {"type": "line", "point": len(units) <= 64},
         "encoding": {
