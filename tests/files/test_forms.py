@@ -255,6 +255,14 @@ def test_options_settle_what_the_file_leaves_open():
     assert len(read("\n".join(map(str, range(50))), cumulative=False).values) == 50
 
 
+def test_a_stated_encoding_is_used_or_named_as_wrong():
+    assert (
+        read("место,power\nцех,1\n".encode("cp1251"), encoding="cp1251", by="место").rows["map"][0] == "цех"
+    )
+    with pytest.raises(InvalidInputError, match="not in utf-16"):
+        read(CLEAN, encoding="utf-16")
+
+
 def test_where_keeps_matching_rows():
     text = "kind,power\nOfftake Day,1\nInjection,2\nofftake (night),3\n,4\n"
     assert read(text, where=("kind=offtake*",)).values == [1, 3]

@@ -72,8 +72,14 @@ class Source:
         found = encoding or chardet.detect(self._head, include_encodings=_ENCODINGS)["encoding"]
         if found is None:
             raise InvalidInputError("the input is not CSV, JSON Lines, Parquet or an Excel workbook")
+        try:
+            yield from self._lines(found)
+        except UnicodeError as error:
+            raise InvalidInputError(f"the input is not in {found}: {error}") from error
+
+    def _lines(self, encoding: str) -> Iterator[str]:
         # Bytes that do not decode are spelled out, so that two names never become one.
-        decode = codecs.getincrementaldecoder(found)("backslashreplace")
+        decode = codecs.getincrementaldecoder(encoding)("backslashreplace")
         decoder = io.IncrementalNewlineDecoder(decode, translate=True)
         rest = ""
         for block in chain([self._head], self._blocks):
