@@ -38,7 +38,7 @@ def panel(title, subtitle, x, y, axes, width=WIDTH, colours=None, scheme="sinebo
 
 def ring_panels(values):
     tracker, lags = Tracker(), np.arange(1, 181)
-    phases, template = tracker.observe(values).phase, tracker.weights()["input"]
+    places, template = tracker.observe(values).position, tracker.weights()["input"]
     mismatch = [np.abs(values[lag:] - values[:-lag]).mean() for lag in lags]
     cells, shown = np.arange(len(template)), slice(-240, None)
     dips = "It dips at a day, and at a week"
@@ -47,19 +47,19 @@ def ring_panels(values):
     second = panel("2. A ring of one period", each, cells, template, ("cell", "load"), 240, cells)
     kept = "Colours are phases. The clock runs on through the weekend"
     days = np.arange(240) / 24
-    third = panel("3. The likeliest cell", kept, days, values[shown], ("days", "load"), colours=phases[shown])
+    third = panel("3. The likeliest cell", kept, days, values[shown], ("days", "load"), colours=places[shown])
     return [{"hconcat": [first, second], "resolve": {"scale": {"color": "independent"}}}, third]
 
 
 def levels_panel(values):
-    start = start_times(values)[-4]
-    shown = slice(start - 30, start + 130)
+    start = start_times(values)[-5]
+    shown = slice(start - 20, start + 140)
     phases = Tracker().observe(values).phase[shown]
     title, subtitle = (
         "With no clock: a level at a stage",
         'A dishwasher. Its pause and "off" are different phases',
     )
-    minutes = np.arange(-30, 130)
+    minutes = np.arange(-20, 140)
     return panel(title, subtitle, minutes, values[shown], ("minutes", "watts"), WIDTH, phases, "tableau20")
 
 

@@ -122,7 +122,8 @@ def _end_block(detector: Record, channels: int, verdict: Record) -> float:
     if detector.renewed and detector.locked and detector.calm > _CALM:
         stretch = abs(verdict.cycle - detector.cycle) / (0.2 * detector.cycle + 1e-9)
         size = max(size, clamp(stretch, 0.0, _MOST) if stretch > 1 and verdict.locked else 0.0)
-    trusted, length = verdict.locked or detector.calm > _CALM, _block_length(verdict.cycle)
+    trusted = (detector.locked and verdict.locked) or detector.calm > _CALM
+    length = _block_length(verdict.cycle)
     if size > 0 or detector.renewed or not 0.4 * length < detector.basis < 2.5 * length:
         short.count = long.count = detector.calm = 0
         detector.basis = length
