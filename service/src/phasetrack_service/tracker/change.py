@@ -148,12 +148,13 @@ def _average(detector: Record, channels: int) -> None:
 def _judge(blocks: Record, channels: int, rule: _Rule) -> float:
     """Weigh a block's means against the usual ones and learn from them. Returns a change's size, or 0."""
     size, learned = 0.0, blocks.count - rule.skipped
-    deviations = rule.deviations * (1 + 1 / max(learned, 1))  # a few blocks may well have been too alike
+    caution = 1 + 1 / max(learned, 1)  # a few blocks may well have been too alike
     for k in range(channels):
         for figure in range(_FIGURES):
             deviation = blocks.deviation[k, figure]
             shift, blocks.sums[k, figure] = blocks.sums[k, figure] - blocks.usual[k, figure], 0.0
-            limit = deviations * deviation + rule.floor * _least_shift(blocks.usual[k], figure)
+            deviations = rule.deviations if figure < _ERROR else _SHORT.deviations  # errors come in bursts
+            limit = caution * deviations * deviation + rule.floor * _least_shift(blocks.usual[k], figure)
             # An error that falls is the model learning, not a change.
             odd = learned >= rule.settling and (shift > limit or (shift < -limit and figure < _ERROR))
             if _extend_run(blocks.run[k], figure, shift if odd else 0.0) >= rule.run:

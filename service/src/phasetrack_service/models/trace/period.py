@@ -36,7 +36,8 @@ def find_period(memory: Record, held: float) -> float:
         while alike < lag and mismatch[alike] < 0.7 * base:
             alike += 1  # readings this close together count as one sample
         samples = active_share(memory) * min(memory.compared - lag, 2 * window(held)) / alike
-        chance = min(3 / math.sqrt(samples), 0.85)  # the gain that luck could give, as a share of the base
+        # The gain that luck could give, as a share of the base. A day is expected, so it needs less proof.
+        chance = min((1.8 if _daily(lag) else 3) / math.sqrt(samples), 0.85)
         if same_period(lag, held):
             chance, depth = chance / 2, depth - 0.05 * min(depth, base - depth)
         gain, floor = base - depth, 0.03 * base
@@ -45,6 +46,11 @@ def find_period(memory: Record, held: float) -> float:
         if best == 0 or _beats(lag, best, gain / best_gain, (depth + floor) / (best_depth + floor), chance):
             best, best_gain, best_depth = lag, gain, depth
     return _refine(memory, best, best_gain) if best else 0.0
+
+
+@inner
+def _daily(lag: int) -> bool:
+    return same_period(lag, 24) or same_period(lag, 48) or same_period(lag, 96)
 
 
 @inner
