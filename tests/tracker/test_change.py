@@ -39,7 +39,7 @@ def test_a_lasting_change_is_one_event(before, after, within):
         fridge(300),
         machine(4, 30, 20_000, 0.03)[0],
         dishwasher([700, 1300, 500, 2100, 900, 1500, 400, 1100] * 3)[0],
-        np.r_[DAY[:2400], 3 * NOISE[:24], DAY[2424:]],
+        *(np.r_[DAY[:at], 3 * NOISE[:24], DAY[at + 24 :]] for at in range(2400, 2568, 24)),
     ],
 )
 def test_ordinary_behaviour_and_a_passing_fault_are_none(values):

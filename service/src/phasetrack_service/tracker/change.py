@@ -13,8 +13,9 @@ from ..models.jit import inner
 from ..models.layout import Layout, Record, counter, flag, integer, real
 from .scaling import to_stream
 
-# What is measured of each channel in a block.
-_LEVEL, _SPREAD, _ERROR, _DEPARTURE, _FIGURES = range(5)
+# What is measured of each channel in a block. The error is the model's own departure where it gives one,
+# since a forecast that looks a lap back repeats a passing fault for several laps.
+_LEVEL, _SPREAD, _ERROR, _FIGURES = range(4)
 
 _SHORTEST = 16  # readings in a block
 _WEEK = 7  # short blocks in a long one, which hides a weekend and so shows up a holiday
@@ -28,7 +29,7 @@ class _Rule(NamedTuple):
     skipped: int
     settling: int  # blocks that show what is usual
     deviations: float  # a block is odd beyond this many,
-    floor: float  # plus this share of the least shift
+    floor: float  # plus this share of the least shift that counts
     run: int  # odd blocks in a row that make a change
 
 
@@ -75,7 +76,9 @@ def assess(detector: Record, scale: Record, reading: Reading, verdict: Record) -
         error += abs(value - forecast) * weight
         naive += abs(value - contain(ranges, k, detector.previous[k])) * weight
         detector.previous[k] = value
-        _gather(detector, k, value, forecast, verdict.departure * span)
+        _gather(
+            detector, k, value, verdict.departure * span if verdict.departure > 0 else abs(value - forecast)
+        )
     if not heard:
         return 0.0, 0.0
     surprise = clamp(raw_error / (detector.error + 1e-3), 0.0, _MOST) if detector.seen > _SHORTEST else 0.0
@@ -102,12 +105,11 @@ def _block_length(cycle: float) -> float:
 
 
 @inner
-def _gather(detector: Record, k: int, value: float, forecast: float, departure: float) -> None:
+def _gather(detector: Record, k: int, value: float, error: float) -> None:
     sums = detector.short.sums
     sums[k, _LEVEL] += value
     sums[k, _SPREAD] += abs(value - detector.short.usual[k, _LEVEL])
-    sums[k, _ERROR] += abs(value - forecast)
-    sums[k, _DEPARTURE] += departure
+    sums[k, _ERROR] += error
     detector.present[k] += 1
 
 
@@ -141,6 +143,9 @@ def _average(detector: Record, channels: int) -> None:
         for figure in range(_FIGURES):
             mean = short.sums[k, figure] / present if present > 0 else short.usual[k, figure]
             short.sums[k, figure] = mean
+            if short.count >= _SKIPPED + _SHORT.settling:  # one bad day must not make a bad week
+                usual, limit = short.usual[k, figure], _limit(short, k, figure, _SHORT)
+                mean = clamp(mean, usual - limit, usual + limit)
             long.sums[k, figure] = long.sums[k, figure] + mean / _WEEK if short.count >= _SKIPPED else 0.0
 
 
@@ -148,13 +153,11 @@ def _average(detector: Record, channels: int) -> None:
 def _judge(blocks: Record, channels: int, rule: _Rule) -> float:
     """Weigh a block's means against the usual ones and learn from them. Returns a change's size, or 0."""
     size, learned = 0.0, blocks.count - rule.skipped
-    caution = 1 + 1 / max(learned, 1)  # a few blocks may well have been too alike
     for k in range(channels):
         for figure in range(_FIGURES):
             deviation = blocks.deviation[k, figure]
             shift, blocks.sums[k, figure] = blocks.sums[k, figure] - blocks.usual[k, figure], 0.0
-            deviations = rule.deviations if figure < _ERROR else _SHORT.deviations  # errors come in bursts
-            limit = caution * deviations * deviation + rule.floor * _least_shift(blocks.usual[k], figure)
+            limit = _limit(blocks, k, figure, rule)
             # An error that falls is the model learning, not a change.
             odd = learned >= rule.settling and (shift > limit or (shift < -limit and figure < _ERROR))
             if _extend_run(blocks.run[k], figure, shift if odd else 0.0) >= rule.run:
@@ -170,10 +173,14 @@ def _judge(blocks: Record, channels: int, rule: _Rule) -> float:
 
 
 @inner
-def _least_shift(usual: Reading, figure: int) -> float:
-    """What is too small to call a change, however steady the stream."""
+def _limit(blocks: Record, k: int, figure: int, rule: _Rule) -> float:
+    """The shift that makes a block odd. Part of it is what is too small to count, however steady a stream."""
+    usual = blocks.usual[k]
     spread = usual[_SPREAD] + 1e-9 * abs(usual[_LEVEL])
-    return float(0.3 * spread if figure < _ERROR else 0.5 * usual[figure] + 0.05 * spread)
+    least = 0.3 * spread if figure < _ERROR else 0.5 * usual[figure] + 0.05 * spread
+    deviations = rule.deviations if figure < _ERROR else _SHORT.deviations  # errors come in bursts
+    caution = 1 + 1 / max(blocks.count - rule.skipped, 1)  # a few blocks may well have been too alike
+    return float(caution * deviations * blocks.deviation[k, figure] + rule.floor * least)
 
 
 @inner

@@ -125,7 +125,7 @@ def _on_ring(state: Record, channels: Channels, scaled: Reading, learn: bool, ve
     cell = follow_ring(ring, channels, scaled, learn)
     verdict.slot = cell if ring.known else -1
     verdict.confidence = clamp(ring.confidence - 0.4 * ring.astray[1 + ring.cell], 0.0, 1.0)
-    verdict.position[0], verdict.departure = cell / ring.cells, ring.error
+    verdict.position[0], verdict.departure = cell / ring.cells, ring.error + 1e-9  # 0 would mean none
     verdict.cycle, verdict.locked = ring.period, ring.unsupported <= 64 and not ring.idle
     lags = whole_lag(ring.period), memory.long_lag
     for k in range(len(channels)):
