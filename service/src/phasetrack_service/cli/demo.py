@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 _WORD = "ABCDEFEDCB"
 _CHECKPOINTS = (20, 50, 100, 200, 400, 800, 1600, 3200)
 
+_COMPILING = 600
+"""Seconds to wait for a call. A slow machine compiles for longer than a client usually waits."""
 _BATCH, _PAUSE = 13, 0.25
 _STREAMS: dict[str, tuple[str, Options]] = {
     "ambiguous": (_WORD, {}),
@@ -61,7 +63,7 @@ def _separate(server: "LocalServer") -> None:
     )
     click.echo(f"readings      χ   {''.join(f'{letter:>4}' for letter in _WORD)}   <- the phase of each")
     generator, steps = Generator(parse(_WORD), 0), 0
-    with server.client() as client:
+    with server.client(timeout=_COMPILING) as client:
         meter = client.map("demo")
         for checkpoint in _CHECKPOINTS:
             values, states = generator.take(checkpoint - steps)
@@ -75,7 +77,7 @@ def _separate(server: "LocalServer") -> None:
 def _stay(server: "LocalServer") -> None:
     from ..hmm import Generator, parse
 
-    with server.client() as client:
+    with server.client(timeout=_COMPILING) as client:
         client.delete_map("demo")
         streams = [
             (client.map(name, **options), Generator(parse(notation), seed))
