@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -48,6 +50,12 @@ def test_it_names_changes_and_surprises_by_their_times(tmp_path):
     assert "<td>Fri 01 Mar 2024, 10:00</td><td>4.5</td>" in page
     assert "<td>Fri 01 Mar 2024, 01:01</td><td>61</td><td>0</td><td>42</td>" in page
     assert "Left out: 5 " in page
+
+
+def test_a_phase_lasts_as_long_as_it_did_in_the_stream(tmp_path):
+    out = answers(np.tile([0] * 45 + [1] * 5, 4))
+    write_report(tmp_path / "r.html", "t", minutes(200), np.ones(200), out, ring([0, 1]), [])
+    assert re.search(r"<td>45 min</td>\s*<td>90.0%</td>", (tmp_path / "r.html").read_text("utf-8"))
 
 
 def test_its_size_is_bounded_whatever_the_stream(tmp_path):

@@ -18,6 +18,11 @@ from .stream import readings
 _PLACES, _FRAMES = 512, 50
 _CYCLES = 6
 """Of the latest readings, about so many cycles are drawn."""
+_SHEET = (
+    {"stream": "The latest readings, coloured by phase"},
+    {"graph": "The phases, and what follows what", "protograph": "Protograph"},
+    {"weights": "Input weights", "chi": "The share of labelled readings confused"},
+)
 
 
 class Drawable(Protocol):
@@ -43,9 +48,10 @@ def plot(source: Drawable, figure: str = "all") -> Figure:
         why = " (χ needs labelled readings)" if figure == "chi" else ""
         raise InvalidInputError(f"this map has no figure {figure!r}{why}; it has {', '.join(specs)}")
     apart = {"resolve": {"scale": dict.fromkeys(("color", "fill", "opacity"), "independent")}}
-    small = {"vconcat": [spec for name, spec in specs.items() if name not in ("stream", "graph")], **apart}
-    below = {"hconcat": [*([specs["graph"]] if "graph" in specs else []), small], **apart}
-    return Figure({"vconcat": [specs["stream"], below], **apart})
+    rows = [
+        [specs[name] | {"title": title} for name, title in row.items() if name in specs] for row in _SHEET
+    ]
+    return Figure({"vconcat": [{"hconcat": row, "center": True, **apart} for row in rows if row], **apart})
 
 
 def animation(source: Drawable, seconds: float) -> bytes:

@@ -60,7 +60,7 @@ def _content(
     when: Column, rows: Column, out: Observations, phases: Sequence[Phase], changes: Sequence[Change]
 ) -> dict[str, Any]:
     palette, changed = Palette.of_stream(out.phase, phases), np.flatnonzero(out.change)
-    interval = _interval(when)
+    interval, (phases, shares) = _interval(when), _as_seen(phases, out.phase)
     late = slice(-_IN_DETAIL // rows.shape[1], None)
     # Until the first phase the map is warming up, and its surprise would dwarf all that follows.
     warm = np.logical_or.accumulate(out.phase >= 0)
@@ -76,7 +76,7 @@ def _content(
     specs = msgspec.json.encode({name: Figure(spec).spec for name, spec in figures.items() if spec})
     described = describe(phases, palette, interval)
     for row in described:
-        row["share"] = np.count_nonzero(out.phase == row["phase"]) / len(out)
+        row["share"] = shares[row["phase"]]
         row["at"] = _usual_time(when[late][out.phase[late] == row["phase"]]) if figures["carpet"] else ""
     # A map keeps its latest changes only, so the two lists agree from their ends.
     events = zip_longest(changed[::-1][:_MOST_CHANGES], changes[::-1][: len(changed)])
@@ -113,6 +113,20 @@ def _oddest(when: Column, rows: Column, out: Observations) -> list[tuple[str, st
         for k in sorted(peaks, key=lambda k: -surprise[k])[:_ODDEST]
         if surprise[k] > 0
     ]
+
+
+def _as_seen(phases: Sequence[Phase], phase: Column) -> tuple[list[Phase], dict[int, float]]:
+    """The phases with their mean durations in this stream, and their shares of it.
+
+    A map times only visits with no reading missing, which can leave out every long one.
+    """
+    visits = phase[np.diff(phase, prepend=-1) != 0]
+    timed, shares = [], {}
+    for each in phases:
+        steps, count = int(np.count_nonzero(phase == each.id)), int(np.count_nonzero(visits == each.id))
+        timed.append(msgspec.structs.replace(each, duration=steps / count) if count else each)
+        shares[each.id] = steps / len(phase)
+    return timed, shares
 
 
 def _usual_time(when: Column) -> str:

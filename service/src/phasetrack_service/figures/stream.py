@@ -73,7 +73,7 @@ def overview(
     axis: Spec = {"format": _READABLE, "tickCount": 4, "minExtent": 44}
     if scale == "symlog":
         axis["values"] = [0, *(10**power for power in range(7))]
-    y = number("low", title, scale={"type": scale, "zero": False}, axis=axis)
+    y = number("low", title, scale={"type": scale, "zero": scale == "symlog"}, axis=axis)
     tooltip = [{"field": "when"}, *(number(name, name, format=_READABLE) for name in ("low", "mean", "high"))]
     spec = _timeline(when, 130, _positions(when[starts]), low=low, mean=mean, high=high)
     spec["layer"] = [
