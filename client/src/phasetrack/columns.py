@@ -37,6 +37,11 @@ def field(number: int, content: bytes) -> bytes:
     return bytes((*head, length)) + content
 
 
+def _column(repeated: Any) -> Any:
+    """What NumPy converts soonest. protobuf's own conversion takes 3 µs, however short the column."""
+    return repeated[:] if len(repeated) < 32 else repeated
+
+
 def write_readings(batch: Batch) -> bytes:
     labels = [label_message(label) for label in batch.labels]
     parts = [
@@ -51,15 +56,18 @@ def write_readings(batch: Batch) -> bytes:
 
 
 def read_readings(message: pb.Readings) -> Batch:
-    values, channels = np.array(message.values, np.float64), message.channels or 1
+    values, channels = np.array(_column(message.values), np.float64), message.channels or 1
     if len(values) % channels:
         raise InvalidInputError(f"{len(values)} values do not make whole readings of {channels} channels")
     batch = Batch(values.reshape(-1, channels), local=message.local_time)
     if message.timestamps:
-        batch.times = np.array(message.timestamps, np.int64)
+        batch.times = np.array(_column(message.timestamps), np.int64)
     if message.label_indexes or message.labels:
         check_label_count(len(message.labels))  # before the slow conversion
-        batch.codes, batch.labels = np.array(message.label_indexes, np.int32), to_plain(message.labels)
+        batch.codes, batch.labels = (
+            np.array(_column(message.label_indexes), np.int32),
+            to_plain(message.labels),
+        )
     return batch.checked()
 
 
@@ -90,17 +98,20 @@ def write_observations(out: Observations) -> bytes:
 def read_observations(message: pb.Observations) -> Observations:
     count, channels, dimensions = len(message.phase), message.channels, message.dimensions
     table = np.empty((FORECAST + channels, count))
-    table[POSITION + 1] = np.nan
-    table[POSITION : POSITION + dimensions] = np.asarray(message.position).reshape(count, dimensions).T
-    table[FORECAST:] = np.asarray(message.forecast).reshape(count, channels).T
-    columns: tuple[tuple[int, Any], ...] = (
-        (PHASE, message.phase),
-        (CONFIDENCE, message.confidence),
-        (SURPRISE, message.surprise),
-        (CHANGE, message.change),
-        (SKIPPED, message.skipped),
-        (LABEL, message.label_indexes or -1),
+    table[POSITION + 1], table[LABEL] = np.nan, -1
+    columns: tuple[tuple[int, int, Any], ...] = (
+        (POSITION, dimensions, message.position),
+        (PHASE, 1, message.phase),
+        (CONFIDENCE, 1, message.confidence),
+        (SURPRISE, 1, message.surprise),
+        (CHANGE, 1, message.change),
+        (LABEL, 1, message.label_indexes),
+        (SKIPPED, 1, message.skipped),
+        (FORECAST, channels, message.forecast),
     )
-    for row, column in columns:
-        table[row] = np.asarray(column)
+    for row, width, repeated in columns:
+        if repeated and width == 1:
+            table[row] = _column(repeated)
+        elif repeated:
+            table[row : row + width] = np.reshape(_column(repeated), (count, width)).T
     return Observations(table, dimensions, to_plain(message.labels) if message.labels else ())

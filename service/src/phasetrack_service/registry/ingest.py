@@ -100,7 +100,7 @@ class Ingest:
             return Answer(streams[0].observe(entry.batch), streams[0].steps)
         work = plan(streams, entry.batch, entry.names)
         self._fleet.rows["changed"][slots] = self._fleet.tick()
-        await self._journal.append(entry.data)
+        await self._journal.append(entry.data, entry.token.writer if entry.token else None)
         answer = await self._apply(entry, slots, work)
         self._activity.readings += len(entry.batch)
         self._feeds.publish(entry.names, entry.batch, answer.observations)

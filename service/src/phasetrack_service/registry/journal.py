@@ -21,6 +21,8 @@ T = TypeVar("T")
 _Job: TypeAlias = tuple[bytes | Callable[[], Any], "asyncio.Future[Any]"]
 """A record to append or a function to call, and who waits for it."""
 
+_SMALL, _QUICK = 8192, 0.001  # bytes and seconds
+
 _log = structlog.get_logger()
 
 
@@ -33,13 +35,19 @@ class Journal:
         """Of the latest record that is durable."""
         self._loop = asyncio.get_running_loop()
         self._jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()
-        self._open = True
+        self._open, self._under_way, self._quick = True, 0, False
+        self._writer: str | None = None
         threading.Thread(target=self._serve, name="journal", daemon=True).start()
 
-    def append(self, record: bytes) -> "asyncio.Future[None]":
-        return self._submit(record)
+    async def append(self, record: bytes, writer: str | None) -> None:
+        """A lone writer has no commit to share, so on a quick disk its small records skip the thread."""
+        lone, self._writer = writer == self._writer, writer
+        if lone and self._quick and not self._under_way and len(record) < _SMALL:
+            self._append((record,))
+        else:
+            await self._submit(record)
 
-    def commit(self, changes: Commit) -> "asyncio.Future[None]":
+    def commit(self, changes: Commit) -> "asyncio.Future[Any]":
         return self._submit(lambda: self._write(self.store.commit, changes, self._activity.snapshot_seconds))
 
     def read(self, method: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
@@ -54,6 +62,7 @@ class Journal:
 
     def _submit(self, job: bytes | Callable[[], Any]) -> "asyncio.Future[Any]":
         done = self._loop.create_future()
+        self._under_way += 1
         self._jobs.put((job, done))
         return done
 
@@ -70,14 +79,15 @@ class Journal:
             result, error = job(), None
         except Exception as raised:
             result, error = None, raised
-        self._loop.call_soon_threadsafe(_settle, waiting, result, error)
+        self._loop.call_soon_threadsafe(self._settle, waiting, result, error)
 
     def _append(self, records: tuple[bytes, ...]) -> None:
         numbered = list(enumerate(records, self.position + 1))
-        self._write(self.store.append, numbered, self._activity.commit_seconds)
+        seconds = self._write(self.store.append, numbered, self._activity.commit_seconds)
+        self._quick = self.store.embedded and seconds < _QUICK
         self.position += len(records)
 
-    def _write(self, method: Callable[[T], None], content: T, seconds: Distribution) -> None:
+    def _write(self, method: Callable[[T], None], content: T, times: Distribution) -> float:
         activity, start = self._activity, time.perf_counter()
         try:
             method(content)
@@ -90,12 +100,15 @@ class Journal:
         if activity.store_failing:
             _log.info("the store takes writes again")
             activity.store_failing = False
-        seconds.add(time.perf_counter() - start)
+        times.add(seconds := time.perf_counter() - start)
+        return seconds
 
-
-def _settle(waiting: tuple["asyncio.Future[Any]", ...], result: Any, error: Exception | None) -> None:
-    for done in waiting:
-        if error:
-            done.set_exception(error)
-        else:
-            done.set_result(result)
+    def _settle(
+        self, waiting: tuple["asyncio.Future[Any]", ...], result: Any, error: Exception | None
+    ) -> None:
+        self._under_way -= len(waiting)
+        for done in waiting:
+            if error:
+                done.set_exception(error)
+            else:
+                done.set_result(result)

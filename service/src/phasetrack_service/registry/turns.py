@@ -22,8 +22,8 @@ class Turn:
     async def __aexit__(self, *_: object) -> None:
         last = self._last
         for name in self._names:
-            if last.get(name) is self:
-                del last[name]
+            if (later := last.pop(name, self)) is not self:
+                last[name] = later
         self.ended.set_result(None)
 
 

@@ -47,6 +47,9 @@ class Store(Protocol):
     succeeds, so the registry can go on as if it had never been tried.
     """
 
+    embedded: bool
+    """Whether it is in this process, so that a write never waits for a network."""
+
     def confirm(self) -> None:
         """Raise `FencedError` if another owner has taken over."""
 

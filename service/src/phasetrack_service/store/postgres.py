@@ -59,6 +59,8 @@ _log = structlog.get_logger()
 
 
 class PostgresStore:
+    embedded = False
+
     def __init__(self, url: str, shard: int = 0, owner: str | None = None) -> None:
         """It takes the shard from a process with the same `owner`, and is refused if another has it."""
         self._url, self._shard = url, shard

@@ -54,6 +54,8 @@ def _check_format(database: sqlite3.Connection, path: Path) -> None:
 
 
 class SqliteStore:
+    embedded = True
+
     def __init__(self, path: Path) -> None:
         self._path = path = path.resolve()
         path.parent.mkdir(0o700, parents=True, exist_ok=True)

@@ -3,6 +3,7 @@
 One block means one address, so a single kernel call can step thousands of maps, and a copy is exact.
 """
 
+import struct
 import zlib
 from functools import cache
 
@@ -58,6 +59,7 @@ TRACKER = Layout(
     ),
     changes=Layout(reading=counter(CHANGES), time=moment(CHANGES), ratio=real(CHANGES)),
 )
+_READINGS = struct.Struct(f"<{(TRACKER.dtype.fields or {})['readings'][1]}xq")
 
 
 def model_key(model: str) -> int:
@@ -107,6 +109,11 @@ class State:
     @property
     def tracker(self) -> Record:
         return np.frombuffer(self.memory, TRACKER.dtype, 1)[0]
+
+    @property
+    def readings(self) -> int:
+        """`tracker.readings`, ten times sooner."""
+        return int(_READINGS.unpack_from(self.memory.data)[0])
 
     @property
     def weights(self) -> Weights:

@@ -83,7 +83,7 @@ class Stream:
 
     @property
     def steps(self) -> int:
-        return int(self.state.tracker.readings)
+        return self.state.readings
 
     def check(self, batch: Batch, labels: Collection[Label]) -> None:
         """Refuse a batch that this stream cannot take. `labels` are those of the batch meant for it."""

@@ -51,6 +51,8 @@ class Work:
         return bool(self._special)
 
     def _find_addresses(self) -> Integers:
+        if len(self.streams) == 1:
+            return self.streams[0].addresses
         return np.fromiter(map(attrgetter("address"), self.streams), np.int64, len(self.streams))
 
     def _labels_by_stream(self) -> dict[Stream, Sequence[Label]]:
