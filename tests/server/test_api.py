@@ -128,7 +128,11 @@ def test_maps_move_between_files_and_servers(client, name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "hmm", ["ABCDEFEDCB", {"transitions": np.roll(np.eye(4), 1, 1), "means": [0, 1, 2, 1]}]
+    "hmm",
+    [
+        "ABCDEFEDCB",
+        {"transitions": np.roll(np.eye(4), 1, 1), "means": [0, 1, 2], "emissions": np.eye(3)[[0, 1, 2, 1]]},
+    ],
 )
 def test_the_server_drives_a_map_from_an_hmm(client, name, hmm):
     statuses = list(client.map(name).generate(hmm, 1010, every=50))

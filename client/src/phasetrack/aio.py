@@ -268,8 +268,8 @@ class AsyncMap:
     ) -> AsyncGenerator[Status]:
         """Have the server drive the map from an HMM, for as long as the statuses are being read.
 
-        `hmm` is notation, an experiment's name, or `transitions`, `means` and optionally `deviations` and
-        `start` by name. It is not retried: a new run would start the HMM again.
+        `hmm` is notation, an experiment's name, or `transitions`, `means` and optionally `deviations`,
+        `start` and `emissions` by name. It is not retried: a new run would start the HMM again.
         """
         source = (
             {"notation": hmm}

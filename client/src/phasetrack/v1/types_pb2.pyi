@@ -215,13 +215,15 @@ class Array(_message.Message):
     def __init__(self, name: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Matrices(_message.Message):
-    __slots__ = ("transitions", "means", "deviations", "start")
+    __slots__ = ("transitions", "means", "deviations", "start", "emissions")
     TRANSITIONS_FIELD_NUMBER: _ClassVar[int]
     MEANS_FIELD_NUMBER: _ClassVar[int]
     DEVIATIONS_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
+    EMISSIONS_FIELD_NUMBER: _ClassVar[int]
     transitions: _containers.RepeatedScalarFieldContainer[float]
     means: _containers.RepeatedScalarFieldContainer[float]
     deviations: _containers.RepeatedScalarFieldContainer[float]
     start: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, transitions: _Optional[_Iterable[float]] = ..., means: _Optional[_Iterable[float]] = ..., deviations: _Optional[_Iterable[float]] = ..., start: _Optional[_Iterable[float]] = ...) -> None: ...
+    emissions: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, transitions: _Optional[_Iterable[float]] = ..., means: _Optional[_Iterable[float]] = ..., deviations: _Optional[_Iterable[float]] = ..., start: _Optional[_Iterable[float]] = ..., emissions: _Optional[_Iterable[float]] = ...) -> None: ...

@@ -1,7 +1,7 @@
 """Fixed-size state, declared once for the kernels, the stored format and the checks on imported files."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -58,6 +58,9 @@ class Layout:
     def new(self) -> Record:
         """A record of zeros."""
         return np.zeros(1, self.dtype)[0]
+
+    def offset(self, name: str) -> int:
+        return int(cast(Any, self.dtype.fields)[name][1])
 
     def fault(self, record: Record, fresh: Record) -> str | None:
         """The first field of `record` that is out of bounds, or is fixed and differs from `fresh`."""

@@ -1,6 +1,7 @@
 """The methods of `phasetrack.v1`, from request bytes to response bytes."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -216,10 +217,14 @@ def _hmm(request: pb.GenerateRequest) -> Hmm:
     if not request.HasField("matrices"):
         return parse(request.notation)
     given = request.matrices
-    states = len(given.means)
-    if len(given.transitions) != states**2:
-        raise InvalidInputError(f"{states} means need {states**2} transitions, not {len(given.transitions)}")
+    states = math.isqrt(len(given.transitions))
+
+    def rows(name: str, width: int) -> Any:
+        numbers = getattr(given, name)
+        if len(numbers) != states * width:
+            raise InvalidInputError(f"{name} must be {states} by {width}, and has {len(numbers)} numbers")
+        return np.reshape(numbers, (states, width))
+
     deviations, start = (np.array(column) if column else None for column in (given.deviations, given.start))
-    return Hmm.from_matrices(
-        np.reshape(given.transitions, (states, states)), np.array(given.means), deviations, start
-    )
+    emissions = rows("emissions", len(given.means)) if given.emissions else None
+    return Hmm.from_matrices(rows("transitions", states), np.array(given.means), deviations, start, emissions)

@@ -78,7 +78,9 @@ def _parse(url: str) -> dict[str, Any]:
 
 
 def connect(url: str, application: str = "phasetrack") -> Database:
-    options = _DEFAULTS | _parse(url) | {"application_name": application, "client_encoding": "UTF8"}
+    options: dict[str, Any] = (
+        _DEFAULTS | _parse(url) | {"application_name": application, "client_encoding": "UTF8"}
+    )
     with explained():
         database = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
         database.execute(_SESSION)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..models.base import MAX_CHANNELS, Reading
 from ..models.envelope import clamp, contain, toward
-from ..models.jit import inner
+from ..models.jit import inlined, inner
 from ..models.layout import Layout, Record, counter, flag, integer, real
 from .scaling import to_stream
 
@@ -61,7 +61,7 @@ DETECTOR = Layout(
 )
 
 
-@inner
+@inlined
 def assess(detector: Record, scale: Record, reading: Reading, verdict: Record) -> tuple[float, float]:
     """The surprise of a reading, given the verdict before it, and the size of the change it reveals or 0."""
     error = naive = raw_error = 0.0
@@ -104,7 +104,7 @@ def _block_length(cycle: float) -> float:
     return cycle * math.ceil(_SHORTEST / cycle) - 0.5 if cycle >= 1 else _SHORTEST
 
 
-@inner
+@inlined
 def _gather(detector: Record, k: int, value: float, error: float) -> None:
     sums = detector.short.sums
     sums[k, _LEVEL] += value

@@ -4,7 +4,7 @@ import numpy as np
 
 from phasetrack.batch import EARLIEST, LATEST
 
-from ..models.jit import inner
+from ..models.jit import inlined, inner
 from ..models.layout import Field, Layout, Record, counter, fixed, integer
 from .zones import DAY, to_utc
 
@@ -34,7 +34,7 @@ CLOCK = Layout(
 )
 
 
-@inner
+@inlined
 def tick(clock: Record, stamp: int, local: bool) -> int:
     """Move on to a reading. Return the steps that it stands for, its own being the last, or SKIP.
 

@@ -11,7 +11,7 @@ from phasetrack.observations import CHANGE, CONFIDENCE, FORECAST, LABEL, PHASE, 
 
 from ..models import MODELS
 from ..models.base import MAX_CHANNELS, Reading
-from ..models.jit import array_at, inner, kernel, on_stack
+from ..models.jit import array_at, inlined, kernel, on_stack
 from ..models.layout import Record
 from .change import assess
 from .chi import add_pair, extend_curve
@@ -29,7 +29,7 @@ Advance: TypeAlias = Callable[[Integers, Table, Integers, bool, NDArray[np.int32
 _TRACKER = TRACKER.dtype
 
 
-@inner
+@inlined
 def tracker_at(address: int) -> Record:
     return array_at(address, (1,), _TRACKER)[0]
 
@@ -81,7 +81,7 @@ def advance_for(model: str) -> Advance:
     return kernel(advance)
 
 
-@inner
+@inlined
 def _prepare(tracker: Record, value: Reading, filling: bool, reading: Reading, scaled: Reading) -> None:
     """Make a step's reading, in the stream's units and the model's, and weigh it against the forecast."""
     for k in range(len(value)):
@@ -98,7 +98,7 @@ def _prepare(tracker: Record, value: Reading, filling: bool, reading: Reading, s
         tracker.change_count += 1
 
 
-@inner
+@inlined
 def _record(tracker: Record, reading: Reading) -> None:
     present = False
     for value in reading:
@@ -113,7 +113,7 @@ def _record(tracker: Record, reading: Reading) -> None:
     tracker.steps += 1
 
 
-@inner
+@inlined
 def _answer(tracker: Record, steps: int, changed: bool, table: Table, i: int) -> None:
     verdict = tracker.verdict
     table[POSITION, i] = verdict.position[0]
@@ -126,7 +126,7 @@ def _answer(tracker: Record, steps: int, changed: bool, table: Table, i: int) ->
         table[FORECAST + k, i] = next_reading(tracker, k)
 
 
-@inner
+@inlined
 def next_reading(tracker: Record, channel: int) -> float:
     if not tracker.started:
         return np.nan
@@ -134,7 +134,7 @@ def next_reading(tracker: Record, channel: int) -> float:
     return tracker.register.level[channel] + max(forecast, 0.0) if tracker.cumulative else forecast
 
 
-@inner
+@inlined
 def _accept(tracker: Record, value: Reading, code: int) -> None:
     """Count the reading. Its label comes after the answer, so that no answer has seen its own label."""
     tracker.readings += 1

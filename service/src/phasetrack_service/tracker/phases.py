@@ -8,7 +8,7 @@ from phasetrack.limits import MAX_LABELS
 from phasetrack.types import Label, Phase, Successor
 
 from ..models.base import MAX_CHANNELS, MAX_PHASES, Reading
-from ..models.jit import inner
+from ..models.jit import inlined, inner
 from ..models.layout import Layout, Record, counter, flag, integer, real
 
 _SUCCESSORS, _NAMES = 4, 3
@@ -40,7 +40,7 @@ def start_book(book: Record) -> None:
     book.slot = book.id = book.successor = book.name = -1
 
 
-@inner
+@inlined
 def enter(book: Record, verdict: Record, reading: Reading, learn: bool) -> None:
     """Follow the model into a slot. `reading` is in the stream's units."""
     if verdict.renewed:
@@ -71,7 +71,7 @@ def enter(book: Record, verdict: Record, reading: Reading, learn: bool) -> None:
                 _average(book, k, slot, reading[k])
 
 
-@inner
+@inlined
 def _average(book: Record, channel: int, slot: int, value: float) -> None:
     count = book.readings[channel, slot] = min(book.readings[channel, slot] + 1, _MEMORY)
     mean = book.value[channel, slot] + (value - book.value[channel, slot]) / count

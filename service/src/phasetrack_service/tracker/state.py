@@ -59,7 +59,7 @@ TRACKER = Layout(
     ),
     changes=Layout(reading=counter(CHANGES), time=moment(CHANGES), ratio=real(CHANGES)),
 )
-_READINGS = struct.Struct(f"<{(TRACKER.dtype.fields or {})['readings'][1]}xq")
+_READINGS = struct.Struct(f"<{TRACKER.offset('readings')}xq")
 
 
 def model_key(model: str) -> int:
