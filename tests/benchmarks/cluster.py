@@ -8,67 +8,59 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 
 from phasetrack_service.testing import LocalServer
+from tests.benchmarks.timing import feeder, show, side_by_side
 from tests.cluster.rig import Cluster, signal_all
 from tests.postgres import Postgres
-from tests.streams import cycle
 
-ROUNDS, SECONDS = 7, 1.0
-VALUES, _ = cycle(16_384, noise=0.02)
 FLEET = [f"meter-{k:05}" for k in range(10_000)]
-CALLS = {
-    "1 reading": lambda _, meter: meter.observe(VALUES[:1]),
-    "4,096 readings": lambda _, meter: meter.observe(VALUES[:4096]),
-    "16,384 readings": lambda _, meter: meter.observe(VALUES),
-    "10,000 maps × 1": lambda client, _: client.observe_many(FLEET, VALUES[:10_000]),
-}
-
-
-def rate(call, client):
-    meter, readings, start = client.map("meter"), 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < SECONDS:
-        readings += len(call(client, meter))
-    return readings / elapsed
 
 
 def throughput(clients):
-    """The servers take turns, so that a busy spell slows them alike."""
     for client in clients.values():
         client.create_maps(FLEET)
-        client.observe_many(FLEET, np.zeros(len(FLEET)))
-    print(f"readings a second from one client, as the median of {ROUNDS} runs of {SECONDS:g} s")
-    print(f"{'a call of':18}{''.join(f'{title:>14}' for title in clients)}{'gateway/SQLite':>16}")
-    for title, call in CALLS.items():
-        rates = np.median(
-            [[rate(call, client) for client in clients.values()] for _ in range(ROUNDS)], axis=0
-        )
-        print(f"{title:18}{''.join(f'{each:14,.0f}' for each in rates)}{rates[-1] / rates[0]:16.2f}")
-
-
-def recovery(cluster, client):
-    meter = client.map("meter")
-    losses = {
-        "shard killed": lambda _, shard: shard.kill(),
-        "node killed": lambda node, _: node.kill(),
-        "node silent": lambda node, _: signal_all(node.processes(), signal.SIGSTOP),
+    calls = {
+        f"{size:,} for one map": (size, [feeder(c.map("meter").observe, size) for c in clients.values()])
+        for size in (1, 4096, 16_384)
     }
-    print("seconds from a loss until the lost shard's map takes a reading")
-    for title, lose in losses.items():
-        seconds = []
-        for _ in range(3):
-            node, shard = cluster.owner(cluster.shard_of(meter.name))
-            start = time.perf_counter()
-            lose(node, shard)
-            meter.observe(VALUES[:1])
-            seconds.append(time.perf_counter() - start)
-            if title != "shard killed":
-                node.kill()
-                cluster.add_worker()
+    calls["1 each for 10,000 maps"] = (
+        len(FLEET),
+        [feeder(partial(client.observe_many, FLEET), len(FLEET)) for client in clients.values()],
+    )
+    rates = {title: size / np.array(side_by_side(*runs, rounds=7)) for title, (size, runs) in calls.items()}
+    rows = [(title, *each, each[-1] / each[0]) for title, each in rates.items()]
+    show("Readings a second from one client", ["In a call", *clients, "Gateway / SQLite"], rows)
+
+
+def recovery(cluster, gateway, client):
+    meter = client.map("meter")
+
+    def outage(lose):
+        gateway.stop()  # so that every loss finds the same log: two readings for each map
+        gateway.start()
+        for _ in range(2):
             client.observe_many(FLEET, np.zeros(len(FLEET)))
-        print(f"{title:18}{''.join(f'{each:8.1f}' for each in seconds)}")
+        node, shard = cluster.owner(cluster.shard_of(meter.name))
+        start = time.perf_counter()
+        lose(node, shard)
+        meter.observe([0])
+        seconds = time.perf_counter() - start
+        if lose is not losses["Its process is killed"]:
+            node.kill()
+            cluster.add_worker()
+        return seconds
+
+    losses = {
+        "Its process is killed": lambda _, shard: shard.kill(),
+        "Its node is killed": lambda node, _: node.kill(),
+        "Its node falls silent": lambda node, _: signal_all(node.processes(), signal.SIGSTOP),
+    }
+    rows = [(title, outage(lose), outage(lose)) for title, lose in losses.items()]
+    show("Seconds until a lost shard takes a reading again", ["Loss", "First", "Second"], rows)
 
 
 def main(shards=2):
@@ -78,13 +70,13 @@ def main(shards=2):
         servers = {
             "SQLite": stack.enter_context(LocalServer(folder)),
             "PostgreSQL": stack.enter_context(LocalServer(postgres.database())),
-            "gateway": cluster.gateway(),
+            "Gateway": cluster.gateway(),
         }
         clients = {
             title: stack.enter_context(server.client(timeout=120)) for title, server in servers.items()
         }
         throughput(clients)
-        recovery(cluster, clients["gateway"])
+        recovery(cluster, servers["Gateway"], clients["Gateway"])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 import asyncio
 import json
-from contextlib import closing
-from http.client import HTTPConnection
 
 import grpc
 import numpy as np
@@ -12,7 +10,8 @@ from phasetrack.limits import MAX_LABELS
 from phasetrack.messages import SERVICE
 from phasetrack.v1 import service_pb2 as pb
 from phasetrack_service import Tracker
-from tests.postgres import free_port
+from tests.monitoring.fleet import fetch
+from tests.postgres import free_port, query
 from tests.server.raw import refused, stub_for
 from tests.store import copied
 from tests.streams import cycle
@@ -102,12 +101,6 @@ def test_a_watch_sees_what_another_gateway_was_sent(client, second, spread):
         assert next(watch).observations == out[1:2]
 
 
-def ranking(server):
-    with closing(HTTPConnection(server.http, timeout=30)) as connection:
-        connection.request("GET", "/api/fleet")
-        return json.load(connection.getresponse())
-
-
 def test_a_copied_store_is_served_and_surveyed_as_by_one_server(cluster, postgres, serve, phasetrack):
     flags = "--metric-maps", 5, "--max-maps", 15
     single, url = serve(*flags), postgres.database()
@@ -130,9 +123,10 @@ def test_a_copied_store_is_served_and_surveyed_as_by_one_server(cluster, postgre
             client.delete_map("x")
         shown = ("phasetrack_chi", "phasetrack_maps", "phasetrack_fleet_chi_bucket", "phasetrack_exported")
         series = [line for line in server.metrics().splitlines() if line.startswith(shown)]
-        views.append((series, ranking(server)))
+        views.append((series, json.load(fetch(f"http://{server.http}/api/fleet"))))
     assert views[0] == views[1] and len(views[0][0]) > 15
-    gateway.stop()
+    assert gateway.stop() == 0
+    assert query(url, "SELECT count(*) FROM phasetrack.log") == [(0,)]
     assert "in use by another server" in phasetrack("copy", url, postgres.database(), status=1).stderr
 
 

@@ -21,6 +21,9 @@ from ..store.tables import shards_of
 from .remote import RemoteShard
 from .views import Views
 
+_SAVING = 10.0
+"""Seconds that a stopping gateway waits for snapshots. The shards finish them in any case."""
+
 
 class _Part(NamedTuple):
     """A shard's share of a call on many maps."""
@@ -41,7 +44,9 @@ class Gateway:
         await asyncio.gather(*(shard.open() for shard in self._shards))
 
     async def close(self) -> None:
-        """The shards go on, for the other gateways."""
+        """The shards go on, for other gateways. After the last has stopped, no log is left to replay."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(_outcomes(shard.call("save") for shard in self._shards), _SAVING)
 
     def _home(self, name: str) -> RemoteShard:
         return self._shards[int(shards_of([name], len(self._shards))[0])]

@@ -31,6 +31,9 @@ def keep_quiet() -> None:
 
 def become_node(join: str | None, host: str, port: int, slots: int, flags: Sequence[str]) -> NoReturn:
     keep_quiet()
+    # glibc would hand each batch's buffers back to the system, and fault them in again for the next.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(16 << 20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(32 << 20))
     # With no CPUs to offer, Ray keeps no idle workers.
     command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--num-cpus=0"]
     command += [f"--node-ip-address={host}", f"--resources={json.dumps({SLOT: slots})}"]

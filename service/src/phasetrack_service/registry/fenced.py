@@ -86,4 +86,4 @@ def _may_be_outdated(method: str, result: Any) -> bool:
             return not result
         case "poll":
             return any(not len(update.batch) for update in result)
-    return method not in ("update", "delete", "restore", "vet", "recall")
+    return method not in ("update", "delete", "restore", "save", "vet", "recall")

@@ -174,7 +174,7 @@ class Keeper:
                 names = [name for name in names if last.get(name) is not behind]
                 await self._save(together)
         await self.commit(Commit(trim_to=covered))
-        self._replay_seconds -= seconds
+        self._replay_seconds = max(self._replay_seconds - seconds, 0)  # two trims may overlap
 
     async def close(self) -> None:
         """Save everything. If the store refuses, the log still holds it."""

@@ -78,6 +78,10 @@ class Registry:
         await self._journal.close()
         self._workers.close()
 
+    async def save(self) -> None:
+        """Snapshot every map that has changed, and trim the log."""
+        await self._keeper.close()
+
     async def confirm(self) -> None:
         await self._journal.read(self._journal.store.confirm)
 
