@@ -1,6 +1,6 @@
 """Draw the picture in docs/trace.md from an hourly load curve and a dishwasher's minutes.
 
-python -m tests.benchmarks.trace_picture LOAD.csv DISHWASHER.csv docs/pictures/trace.png
+python -m tests.benchmarks.trace_picture LOAD.csv DISHWASHER.csv docs/images/trace.png
 """
 
 import sys

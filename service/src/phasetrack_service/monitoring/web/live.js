@@ -92,7 +92,7 @@ async function showMap({ status, phases, changes, figures }) {
   fillTable("changes", changes, {
     "At reading": (change) => whole(change.step),
     Time: (change) => moment(change.time),
-    "Size, in usual deviations": (change) => whole(Math.round(change.size)),
+    "Size (1 is the least that counts)": (change) => whole(Math.round(change.size)),
   });
   await showFigures(figures);
 }
