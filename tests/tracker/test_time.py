@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from phasetrack import InvalidInputError
 from phasetrack_service import Tracker
 from phasetrack_service.tracker.clock import MAX_GAP
+from phasetrack_service.tracker.zones import zone_table
 from tests.streams import cycle, minutes
 
 
@@ -78,6 +80,12 @@ def test_clock_times_across_daylight_saving_equal_true_times(zone, day):
     assert not out.skipped.any()
     assert by_clock.status().last_time == true[-1]
     assert by_clock.status().chi == by_true.status().chi is not None
+
+
+def test_threads_that_meet_a_new_zone_together_share_its_table():
+    with ThreadPoolExecutor(4) as threads:
+        tables = list(threads.map(zone_table, ["Pacific/Chatham"] * 4))
+    assert all(table is zone_table("Pacific/Chatham") for table in tables)
 
 
 def test_hour_labels_need_times_and_exclude_others():

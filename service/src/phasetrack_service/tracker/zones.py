@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from datetime import datetime
-from functools import cache
 from itertools import pairwise
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -18,10 +17,15 @@ HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 
 _SCAN = range(0, 130 * 365 * 86_400, 5 * 86_400)  # 1970 to 2100; no zone changes twice in five days
+_TABLES: dict[str, NDArray[np.int64]] = {}
 
 
-@cache  # trackers hold a table's address, so it must never be freed
 def zone_table(name: str) -> NDArray[np.int64]:
+    """Trackers hold its address, so it is never replaced, as `functools.cache` would when threads race."""
+    return _TABLES[name] if name in _TABLES else _TABLES.setdefault(name, _scan(name))
+
+
+def _scan(name: str) -> NDArray[np.int64]:
     """The number of periods, the UTC start of each, then the offset of each, in microseconds."""
     try:
         zone = ZoneInfo(name)
