@@ -10,6 +10,7 @@ from phasetrack.errors import (
     FormatError,
     InvalidInputError,
     LimitError,
+    NotFoundError,
     OverloadedError,
     PartlyAppliedError,
     PhasetrackError,
@@ -18,6 +19,7 @@ from phasetrack.errors import (
 )
 from phasetrack.observations import Observations
 
+from ..tracker.state import size_of
 from ..tracker.stream import Stream, check_fit
 from ..tracker.work import Work
 from .backend import Answer, Token
@@ -46,6 +48,10 @@ def plan(streams: list[Stream], batch: Batch, names: list[str]) -> Work:
     return work
 
 
+def _replay_seconds(work: Work) -> float:
+    return work.seconds + _RECORD_SECONDS + _NAME_SECONDS * len(work.streams)
+
+
 class Ingest:
     def __init__(
         self,
@@ -66,8 +72,13 @@ class Ingest:
     ) -> Answer:
         entry = write_entry(names, batch, token, time.time())
         async with self._turns.take(names):
-            slots = self._fleet.find(names)
-            cuts = self._cuts(slots)
+            try:
+                slots = self._fleet.find(names)
+            except NotFoundError:  # it may have been deleted since this call was applied
+                if token and self._receipts.is_retry(token, entry.fingerprint):
+                    return self._receipts.answer(token)
+                raise
+            cuts = self._cuts(slots, batch)
             if not cuts:
                 return await self._observe(entry, slots, expected)
             self.check(slots, batch)
@@ -77,7 +88,7 @@ class Ingest:
         """Refuse what `observe` would, and change nothing. Return whether the call was applied before."""
         async with self._turns.take(names):
             slots = self._fleet.find(names)
-            if self._cuts(slots):
+            if self._cuts(slots, batch):
                 self.check(slots, batch)
             elif token and self.was_applied(names, batch, token):
                 return True
@@ -104,7 +115,7 @@ class Ingest:
         answer = await self._apply(entry, slots, work)
         self._activity.readings += len(entry.batch)
         self._feeds.publish(entry.names, entry.batch, answer.observations)
-        self._keeper.logged(work.seconds + _RECORD_SECONDS + _NAME_SECONDS * len(slots))
+        self._keeper.logged(_replay_seconds(work))
         return answer
 
     async def _apply(self, entry: Entry, slots: Slots, work: Work) -> Answer:
@@ -120,13 +131,22 @@ class Ingest:
             )
         return answer
 
-    def _cuts(self, slots: Slots) -> list[int]:
+    def _cuts(self, slots: Slots, batch: Batch) -> list[int]:
         """Where to cut a call whose maps do not fit in memory together. A retry is cut the same way."""
-        if len(slots) == 1 or (sizes := self._fleet.rows["nominal"][slots]).sum() <= self._keeper.at_once:
+        if len(slots) == 1:
             return []
-        if self._fleet.rows["nominal"][np.unique(slots)].sum() <= self._keeper.at_once:
+        fleet, at_once, channels = self._fleet, self._keeper.at_once, batch.values.shape[1]
+        sizes = fleet.rows["nominal"][slots]
+        if sizes.sum() * channels <= at_once:
             return []
-        part_of = sizes.cumsum() // (self._keeper.at_once // 4)
+        if channels > 1:
+            _, examples, kinds = np.unique(sizes, return_index=True, return_inverse=True)
+            sizes = np.array([size_of(fleet.settings[slot], channels) for slot in slots[examples]])[kinds]
+        distinct = np.zeros(len(fleet.rows), np.int64)
+        distinct[slots] = sizes
+        if distinct.sum() <= at_once:
+            return []
+        part_of = sizes.cumsum() // (at_once // 4)
         return [0, *(np.flatnonzero(np.diff(part_of)) + 1).tolist(), len(slots)]
 
     def check(self, slots: Slots, batch: Batch) -> None:
@@ -163,14 +183,16 @@ class Ingest:
 
     async def replay(self) -> None:
         """Apply each logged record to the maps whose snapshots are older than it."""
-        journal = self._journal
+        journal, seconds = self._journal, 0.0
         while records := await journal.read(journal.store.log, journal.position, 64):
             for position, data in records:
-                await self._replay(position, data)
+                seconds += await self._replay(position, data)
                 journal.position = position
         journal.position = int(self._fleet.rows["position"].max(initial=journal.position))
+        self._keeper.logged(seconds)  # or the log would grow with every crash
 
-    async def _replay(self, position: int, data: bytes) -> None:
+    async def _replay(self, position: int, data: bytes) -> float:
+        """Return the estimated seconds that it took."""
         fleet = self._fleet
         try:
             names = unseal(data, list[str])
@@ -182,7 +204,7 @@ class Ingest:
         due = np.flatnonzero(slots >= 0)
         due = due[fleet.rows["position"][slots[due]] < position]
         if not len(due):
-            return
+            return _RECORD_SECONDS
         async with self._turns.take(names):
             try:
                 entry = read_entry(data)
@@ -194,12 +216,13 @@ class Ingest:
             fleet.rows["changed"][slots[due[damaged]]] = fleet.tick()  # the damage is stored before a trim
             due = due[~damaged]
             if not len(due):
-                return
+                return _RECORD_SECONDS
             if len(due) < len(names):
                 # Its receipt went to the store with the other maps' snapshots.
                 entry = entry._replace(names=[names[row] for row in due], batch=entry.batch[due], token=None)
             work = Work(await self._keeper.load(slots[due]), entry.batch, entry.names)
             await self._apply(entry, slots[due], work)
+        return _replay_seconds(work)
 
 
 def partly_applied(error: PhasetrackError, what: str) -> PhasetrackError:

@@ -120,16 +120,10 @@ class Api:
             await asyncio.to_thread(_hmm, request), _within("seed", request.seed, 0, 2**63 - 1)
         )
         for start in range(0, steps, every):
-            values, states = await asyncio.to_thread(generator.take, min(every, steps - start))
-            for part in Batch.of(values, labels=states).split(MAX_BATCH):
-                await self._gate.run(
-                    context,
-                    weight_of(part.values.tobytes()),
-                    self._backend.observe,
-                    [request.name],
-                    part,
-                    None,
-                )
+            for left in range(min(every, steps - start), 0, -MAX_BATCH):
+                values, states = await asyncio.to_thread(generator.take, min(left, MAX_BATCH))
+                batch, weight = Batch.of(values, labels=states), weight_of(values.tobytes())
+                await self._gate.run(context, weight, self._backend.observe, [request.name], batch, None)
             status = await self._gate.run(context, weight_of(b""), self._backend.status, request.name)
             yield pb.GenerateResponse(status=to_fields(status)).SerializeToString()
 

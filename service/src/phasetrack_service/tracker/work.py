@@ -57,7 +57,8 @@ class Work:
 
     def _labels_by_stream(self) -> dict[Stream, Sequence[Label]]:
         codes, labels = self.batch.codes, self.batch.labels
-        if len(self.streams) == 1 or not labels:
+        # A lone reading may be cut from a call on many maps, and still list the others' labels.
+        if not labels or len(self.streams) != len(codes):
             return {self.streams[0]: labels} if labels else {}
         given: dict[Stream, Sequence[Label]] = defaultdict(list)
         for stream, code in zip(self.streams, codes.tolist(), strict=True):
@@ -82,7 +83,7 @@ class Work:
             stream.make_room(batch.values.shape[1], labels)
         if self._special:
             self._addresses = self._find_addresses()
-        if batch.labels and len(streams) == 1:
+        if batch.labels and len(streams) != len(batch):
             self._codes = streams[0].codes(batch.labels)[batch.codes]
         elif batch.labels:
             rows = zip(streams, batch.codes.tolist(), strict=True)
