@@ -47,8 +47,10 @@ def format_of(output: Path | str) -> str:
 
 
 def read_tokens(file: Path | None, variable: str) -> tuple[str, ...]:
-    """One a line. They never come from a flag, which other users could see."""
-    tokens = tuple((file.read_text(errors="replace") if file else os.environ.get(variable, "")).split())
+    """One a line, but for comments. They never come from a flag, which other users could see."""
+    text = file.read_text("utf-8-sig", "replace") if file else os.environ.get(variable, "")
+    lines = map(str.strip, text.splitlines())
+    tokens = tuple(line for line in lines if line and not (file and line.startswith("#")))
     if file and not tokens:
         raise click.UsageError(f"{file} holds no token")
     return tokens
