@@ -77,3 +77,33 @@ def test_the_async_producer(server, name):
             return await meter.export()
 
     assert asyncio.run(write()) == twin_of(*columns)
+
+
+def test_a_flush_does_not_wait_for_later_readings(server, name):
+    async def write():
+        async with AsyncClient(server.address) as client, client.producer() as producer:
+            meter = await client.map(name)
+
+            async def keep_sending():
+                while True:
+                    await producer.send(name, 1)
+                    await asyncio.sleep(0.0001)
+
+            sender = asyncio.create_task(keep_sending())
+            await asyncio.sleep(0.001)
+            await producer.flush()
+            sender.cancel()
+            return (await meter.status()).steps
+
+    assert 0 < asyncio.run(write()) < 16_384
+
+
+def test_a_refusal_late_in_a_long_queue_doubles_nothing(client, name, monkeypatch):
+    for module in ("aio", "producer"):
+        monkeypatch.setattr(f"phasetrack.{module}.MAX_NAMES", 2)
+    meter, producer = client.map(name), client.producer(delay=0.2)
+    for reading in ((name, 1), (name, 2), ("absent", 0)):
+        producer.send(*reading)
+    with pytest.raises(ProducerError, match="1 reading"):
+        producer.close()
+    assert meter.export() == twin_of([1, 2])

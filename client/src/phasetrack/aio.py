@@ -5,14 +5,13 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mappi
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
-import grpc
 import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import ArrayLike, NDArray
 
 from .batch import Batch
 from .columns import field, read_observations, write_readings
-from .connection import DEFAULT_ADDRESS, Connection, ConnectionOptions, File
+from .connection import DEFAULT_ADDRESS, FAILURES, Connection, ConnectionOptions, File
 from .errors import InvalidInputError, LimitError, NotFoundError, PermissionDeniedError, PhasetrackError
 from .files import write_whole
 from .limits import MAX_BATCH, MAX_CLASSIFIED, MAX_NAMES, MAX_PAGE
@@ -34,6 +33,16 @@ _READINGS = pb.ObserveRequest.READINGS_FIELD_NUMBER  # the same in every request
 async def _ask(connection: Connection, request: Message, response: type[M], batch: Batch | None = None) -> M:
     method = request.DESCRIPTOR.name.removesuffix("Request")
     return response.FromString(await connection.call(method, _encode(request, batch)))
+
+
+def _request(kind: type[M], **fields: Any) -> M:
+    """A request from arguments that only protobuf checks."""
+    try:
+        return kind(**fields)
+    except (TypeError, ValueError) as error:
+        raise InvalidInputError(
+            f"bad arguments for {kind.__name__.removesuffix('Request')}: {error}"
+        ) from None
 
 
 def _encode(request: Message, batch: Batch | None) -> bytes:
@@ -101,7 +110,7 @@ class AsyncClient:
 
     async def list_maps(self, contains: str = "") -> AsyncGenerator[Status]:
         """Every map whose name contains that text, by name."""
-        request = pb.ListMapsRequest(page_size=MAX_PAGE, contains=contains)
+        request = _request(pb.ListMapsRequest, page_size=MAX_PAGE, contains=contains)
         while True:
             page = await _ask(self._connection, request, pb.ListMapsResponse)
             for status in page.maps:
@@ -117,7 +126,7 @@ class AsyncClient:
 
     async def import_map(self, name: str, saved: bytes | File) -> "AsyncMap":
         """Serve a map that was exported or saved, given its bytes or its file, under a new name."""
-        data = saved if isinstance(saved, bytes) else Path(saved).read_bytes()
+        data = Path(saved).read_bytes() if isinstance(saved, str | os.PathLike) else bytes(saved)
         with self._connection.writer() as writer:
             request = pb.ImportMapRequest(name=check_name(name), data=data, writer=writer)
             await _ask(self._connection, request, pb.ImportMapResponse)
@@ -165,7 +174,7 @@ class AsyncMap:
             nonlocal expected_steps
             with self._connection.writer() as writer:
                 request = pb.ObserveRequest(name=self.name, writer=writer, expected_steps=expected_steps)
-                response = pb.ObserveResponse.FromString(await self._send(_encode(request, part)) or b"")
+                response = pb.ObserveResponse.FromString(await self._send(_encode(request, part)))
             if expected_steps is not None:
                 expected_steps = response.steps
             return read_observations(response.observations)
@@ -173,7 +182,7 @@ class AsyncMap:
         async with self._in_order:
             return await _in_parts(batch, MAX_BATCH, send)
 
-    def _send(self, request: bytes) -> Awaitable[bytes | None]:
+    def _send(self, request: bytes) -> Awaitable[bytes]:
         if stream := self._stream:  # its messages have the same fields as the unary call's
             return self._connection.retry(lambda left: stream.exchange(request, left))
         return self._connection.call("Observe", request)
@@ -208,7 +217,7 @@ class AsyncMap:
 
     async def forecast(self, horizon: int = 1) -> NDArray[np.float64]:
         """The next readings: shape (horizon,), or (horizon, channels)."""
-        request = pb.ForecastRequest(name=self.name, horizon=horizon)
+        request = _request(pb.ForecastRequest, name=self.name, horizon=horizon)
         values = np.array((await _ask(self._connection, request, pb.ForecastResponse)).values)
         return values if len(values) == horizon else values.reshape(horizon, -1)
 
@@ -276,12 +285,12 @@ class AsyncMap:
             if isinstance(hmm, str)
             else {"matrices": {k: np.ravel(v) for k, v in hmm.items()}}
         )
-        request = pb.GenerateRequest(name=self.name, steps=steps, seed=seed, every=every, **source)
+        request = _request(pb.GenerateRequest, name=self.name, steps=steps, seed=seed, every=every, **source)
         duplex = self._connection.open("Generate", request.SerializeToString())
         try:
             while response := await duplex.exchange(None, self._connection.timeout):
                 yield to_struct(pb.GenerateResponse.FromString(response).status, Status)
-        except (grpc.RpcError, TimeoutError) as failure:
+        except FAILURES as failure:
             raise self._connection.typed(failure) from None
         finally:
             duplex.cancel()

@@ -1,7 +1,7 @@
 """Readings as checked columns, from lists, NumPy arrays or pandas objects."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from numbers import Real
 from typing import Any, Self
 
@@ -102,7 +102,9 @@ def _rows(values: Any) -> NDArray[np.float64]:
 
 def _times(timestamps: Any) -> tuple[NDArray[np.int64], bool]:
     """Microseconds, and whether they lack a zone. Numbers are seconds since 1970."""
-    zoned = getattr(getattr(timestamps, "dtype", None), "tz", None) is not None
+    # NumPy gets a zoned column of pandas, polars or Arrow in UTC, with no sign that it had a zone.
+    kind = getattr(timestamps, "dtype", getattr(timestamps, "type", None))
+    zoned = getattr(kind, "tz", getattr(kind, "time_zone", None)) is not None
     try:
         stamps = np.array(timestamps, "M8[us]" if zoned else None, ndmin=1)
         if stamps.ndim != 1:
@@ -113,7 +115,7 @@ def _times(timestamps: Any) -> tuple[NDArray[np.int64], bool]:
             return times.astype(np.int64), False
         if stamps.dtype.kind == "M":
             return stamps.astype("M8[us]").view(np.int64), not zoned
-        moments = [datetime.fromisoformat(s) if isinstance(s, str) else s for s in stamps.tolist()]
+        moments = list(map(_moment, stamps.tolist()))
         naive = {moment.tzinfo is None for moment in moments}
         if len(naive) > 1:
             raise ValueError("some have a time zone and some have none")
@@ -121,10 +123,20 @@ def _times(timestamps: Any) -> tuple[NDArray[np.int64], bool]:
         return np.array([(moment - epoch) // MICROSECOND for moment in moments], np.int64), True in naive
     except InvalidInputError:
         raise
-    except (TypeError, ValueError, AttributeError) as error:
+    except (TypeError, ValueError) as error:
         raise InvalidInputError(
             f"timestamps must be datetimes, ISO 8601 text or seconds since 1970: {error}"
         ) from None
+
+
+def _moment(stamp: Any) -> datetime:
+    if isinstance(stamp, datetime):
+        return stamp
+    if isinstance(stamp, str):
+        return datetime.fromisoformat(stamp)
+    if isinstance(stamp, date):
+        return datetime.combine(stamp, time())
+    raise TypeError(f"they are not all of one kind, or {stamp!r:.40} is none of these")
 
 
 def _check_times(times: NDArray[Any]) -> None:
@@ -138,8 +150,9 @@ def _check_times(times: NDArray[Any]) -> None:
 
 def _coded(labels: Any) -> tuple[NDArray[np.int32], list[Label]]:
     if hasattr(labels, "isna"):
+        missing = np.asarray(labels.isna())
         labels = (
-            np.where(labels.isna(), None, labels.to_numpy(object)) if labels.hasnans else labels.to_numpy()
+            np.where(missing, np.array(None), labels.to_numpy(object)) if missing.any() else labels.to_numpy()
         )
     distinct, places = _distinct(labels)
     names: dict[Label, int] = {}

@@ -42,6 +42,8 @@ _BY_CODE = {  # what gRPC itself reports
     "RESOURCE_EXHAUSTED": errors.LimitError,
     "UNIMPLEMENTED": errors.PhasetrackError,
 }
+FAILURES = (grpc.RpcError, TimeoutError, ConnectionError)
+"""What a transport raises."""
 _RETRIED = (errors.UnavailableError, errors.OverloadedError, errors.StoreError)
 
 
@@ -94,7 +96,9 @@ class Connection:
         if token and not (token.isascii() and token.isprintable()):
             raise errors.InvalidInputError("a token is one line of printable ASCII")
         self.address, self.timeout = address, timeout
-        self.transport = connect(address, credentials, _OPTIONS)
+        # gRPC would send even a loopback call, and its token, to the environment's HTTP proxy.
+        proxy = "grpc.enable_http_proxy", int(not is_loopback(address))
+        self.transport = connect(address, credentials, (*_OPTIONS, proxy))
         self._metadata = (("authorization", f"Bearer {token}"),) if token else None
         self._idle: list[Writer] = []
         self._closed = False
@@ -124,23 +128,29 @@ class Connection:
 
     async def retry(self, attempt: Callable[[float], Awaitable[T]]) -> T:
         """Try until the deadline. Every call is a read, idempotent or numbered, so trying again is safe."""
-        left, pause = self.timeout, 0.02
+        left, pause, unanswered = self.timeout, 0.02, None
         deadline = time.monotonic() + left
         while not self._closed:
             try:
                 return await attempt(left)
-            except (grpc.RpcError, TimeoutError) as failure:
+            except FAILURES as failure:
                 error = self.typed(failure)
             left = deadline - time.monotonic() - pause
-            if type(error) not in _RETRIED or left < pause:
+            if type(error) not in _RETRIED:
                 raise error
+            if isinstance(error, errors.UnavailableError):
+                unanswered = error  # that try may have been applied, whatever later ones are told
+            if left < pause:
+                raise unanswered or error
             await self.transport.sleep(pause * random.uniform(0.5, 1))
             pause = min(2 * pause, 0.5)
-        raise errors.InvalidInputError("the client is closed")
+        raise unanswered or errors.InvalidInputError("the client is closed")
 
-    def typed(self, failure: grpc.RpcError | TimeoutError) -> errors.PhasetrackError:
+    def typed(self, failure: grpc.RpcError | TimeoutError | ConnectionError) -> errors.PhasetrackError:
         if isinstance(failure, TimeoutError):
             return errors.DeadlineError(f"{self.address} did not answer within {self.timeout:g} s")
+        if isinstance(failure, ConnectionError):
+            return errors.UnavailableError(f"no answer from {self.address}: {failure}")
         trailers: Any = failure.trailing_metadata() or ()
         for key, reason in trailers:
             if key == REASON_KEY:

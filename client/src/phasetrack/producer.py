@@ -5,10 +5,10 @@ import atexit
 import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from typing import Any, Self, TypeAlias, TypedDict
 
 from .errors import DamagedMapError, InvalidInputError, NotFoundError, ProducerError
+from .limits import MAX_NAMES
 from .observations import Observations
 from .transport import finish
 from .types import Label
@@ -55,8 +55,8 @@ class _Gathering:
         count = len(self._waiting)
         readings = self._waiting[:count]
         del self._waiting[:count]  # other threads only append
-        if readings:
-            await self._deliver(readings)
+        for start in range(0, count, MAX_NAMES):  # a larger call could be refused after a part was applied
+            await self._deliver(readings[start : start + MAX_NAMES])
 
     async def _deliver(self, readings: list[Reading]) -> None:
         names, values, *optional = zip(*readings, strict=True)
@@ -148,32 +148,36 @@ class AsyncProducer(_Gathering):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self._sending = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
 
     async def send(self, name: str, value: Any, timestamp: Any = None, label: Label | None = None) -> None:
         waiting = self._add((name, value, timestamp, label))
         if self._task is None:
-            self._hurry = asyncio.Event()
             self._task = asyncio.create_task(self._run())
         if waiting >= self._capacity or self._failure:
             await self.flush()
 
     async def _run(self) -> None:
         while self._waiting:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._hurry.wait(), self._delay)
+            await asyncio.sleep(self._delay)
             await self._drain()
         self._task = None
 
+    async def _drain(self) -> None:
+        async with self._sending:
+            await super()._drain()
+
     async def flush(self) -> None:
-        if self._task:
-            self._hurry.set()
-            await asyncio.shield(self._task)
+        await asyncio.shield(self._drain())
         self._report()
 
     async def close(self) -> None:
         self._closed = True
-        await self.flush()
+        await asyncio.shield(self._drain())
+        if self._task:
+            self._task.cancel()
+        self._report()
 
     async def __aenter__(self) -> Self:
         return self

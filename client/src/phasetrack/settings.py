@@ -14,11 +14,7 @@ from .types import Settings
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that are set, with their types checked. What they mean is the tracker's to check."""
     try:
-        plain = {
-            name: value.total_seconds() if isinstance(value, timedelta) else value
-            for name, value in options.items()
-            if value is not None
-        }
+        plain = {name: _in_seconds(value) for name, value in options.items() if value is not None}
         plain = msgspec.to_builtins(plain, enc_hook=_plain)
         settings = msgspec.convert({"model": "", **plain}, Settings)
     except (msgspec.ValidationError, TypeError) as error:
@@ -36,6 +32,12 @@ def check_settings(name: str, settings: Settings, wanted: Mapping[str, Any]) -> 
         f"{k}={has.get(k)!r}, not {value!r}" for k, value in wants.items() if has.get(k) != value
     ]:
         raise SettingsMismatchError(f"map {name!r} exists with {'; '.join(differing)}")
+
+
+def _in_seconds(value: Any) -> Any:
+    if isinstance(value, np.timedelta64):
+        return value / np.timedelta64(1, "s")
+    return value.total_seconds() if isinstance(value, timedelta) else value
 
 
 def _plain(value: Any) -> Any:

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from typing import Self
 
-import grpc
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from .columns import read_observations, read_readings
-from .connection import Connection
+from .connection import FAILURES, Connection
 from .errors import UnavailableError
 from .observations import Observations
 from .transport import Duplex
@@ -27,13 +26,15 @@ class Reopening:
     def is_open(self) -> bool:
         return self._duplex is not None
 
-    async def exchange(self, request: bytes | None, timeout: float | None) -> bytes | None:
-        self._duplex = self._duplex or self._open()
+    async def exchange(self, request: bytes | None, timeout: float | None) -> bytes:
+        duplex = self._duplex = self._duplex or self._open()
         try:
-            return await self._duplex.exchange(request, timeout)
+            if (response := await duplex.exchange(request, timeout)) is None:
+                raise ConnectionError("the stream ended")
         except BaseException:
             self.close()  # a late response must not be taken for the next request's
             raise
+        return response
 
     def close(self) -> None:
         duplex, self._duplex = self._duplex, None
@@ -65,25 +66,30 @@ class AsyncWatch:
         self._closed = False
 
     async def start(self) -> Self:
-        opening = await self._connection.retry(lambda left: self._stream.exchange(None, left))
+        opening = await self._connection.retry(self._next)
         if not self._request.HasField("from_step"):
-            self._request.from_step = pb.WatchMapResponse.FromString(opening or b"").step
+            self._request.from_step = pb.WatchMapResponse.FromString(opening).step
         return self
+
+    async def _next(self, timeout: float | None) -> bytes:
+        if self._closed:
+            self._stream.close()  # it may have been opening at the time
+            raise StopAsyncIteration
+        return await self._stream.exchange(None, timeout)
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> Update:
-        while not self._closed:
-            if not self._stream.is_open:
+        while True:
+            if not (self._stream.is_open or self._closed):
                 await self.start()
             try:
-                return self._update(await self._stream.exchange(None, None) or b"")
-            except grpc.RpcError as failure:
+                return self._update(await self._next(None))
+            except FAILURES as failure:
                 error = self._connection.typed(failure)
                 if not isinstance(error, UnavailableError):
                     raise error from None
-        raise StopAsyncIteration
 
     def _update(self, response: bytes) -> Update:
         message = pb.WatchMapResponse.FromString(response)

@@ -49,6 +49,13 @@ def _channel(
     return library.insecure_channel(address, options)
 
 
+def _raise_if_closed() -> None:
+    """gRPC reports a call that another task closed as if the task that waits had been cancelled."""
+    task = asyncio.current_task()
+    if task and not task.cancelling():
+        raise ConnectionError("the call was closed")
+
+
 class Awaiting:
     def __init__(
         self, address: str, credentials: grpc.ChannelCredentials | None, options: ChannelOptions
@@ -58,7 +65,11 @@ class Awaiting:
         self._unary = cache(lambda method: self._channel().unary_unary(f"/{SERVICE}/{method}"))
 
     async def call(self, method: str, request: bytes, timeout: float, metadata: Metadata) -> bytes:
-        response: bytes = await self._unary(method)(request, timeout=timeout, metadata=metadata)
+        try:
+            response: bytes = await self._unary(method)(request, timeout=timeout, metadata=metadata)
+        except asyncio.CancelledError:
+            _raise_if_closed()
+            raise
         return response
 
     def open(self, method: str, metadata: Metadata, only_request: bytes | None) -> Duplex:
@@ -82,12 +93,16 @@ class _AwaitingDuplex:
         self._call = call
 
     async def exchange(self, request: bytes | None, timeout: float | None) -> bytes | None:
-        async with asyncio.timeout(timeout):
-            if request is not None:
-                # A write to a broken call says only that it failed. The read below says why.
-                with suppress(asyncio.InvalidStateError, grpc.RpcError):
-                    await self._call.write(request)
-            response = await self._call.read()
+        try:
+            async with asyncio.timeout(timeout):
+                if request is not None:
+                    # A write to a broken call says only that it failed. The read below says why.
+                    with suppress(asyncio.InvalidStateError, grpc.RpcError):
+                        await self._call.write(request)
+                response = await self._call.read()
+        except asyncio.CancelledError:
+            _raise_if_closed()
+            raise
         return response if isinstance(response, bytes) else None
 
     def cancel(self) -> None:
