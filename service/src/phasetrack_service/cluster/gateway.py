@@ -19,6 +19,7 @@ from ..registry.ingest import partly_applied
 from ..registry.turns import Turns
 from ..store.tables import shards_of
 from .remote import RemoteShard
+from .shard import pack
 from .views import Views
 
 _SAVING = 10.0
@@ -145,15 +146,16 @@ class Gateway:
 
 async def _observe_parts(parts: list[_Part], batch: Batch, token: Token | None) -> Answer:
     """No shard applies its part until all have accepted theirs. Each keeps its own receipt for the token."""
-    calls = [(part.shard, (part.names, _share(batch, part.rows), token)) for part in parts]
-    applied = await _outcomes(shard.call("vet", *arguments) for shard, arguments in calls)
+    calls = [(part.shard, pack((part.names, _share(batch, part.rows), token))) for part in parts]
+    applied = await _outcomes(shard.send("vet", arguments) for shard, arguments in calls)
     retried = True in applied and not any(isinstance(outcome, SequenceError) for outcome in applied)
     _all(applied, "other shards' readings" if retried else "")
-    outcomes = await _outcomes(shard.call("observe", *arguments) for shard, arguments in calls)
+    outcomes = await _outcomes(shard.send("observe", arguments) for shard, arguments in calls)
     answers: list[Answer] = _all(outcomes, "other shards' readings")
     places = np.empty(len(batch), np.intp)
     places[np.concatenate([part.rows for part in parts])] = np.arange(len(batch))
-    return Answer(Observations.join([answer.observations for answer in answers])[places], answers[0].steps)
+    out = Observations.join([answer.observations for answer in answers])
+    return Answer(Observations(out.table.take(places, 1), out.dimensions, out.labels), answers[0].steps)
 
 
 def _share(batch: Batch, rows: NDArray[np.intp]) -> Batch:

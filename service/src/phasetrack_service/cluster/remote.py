@@ -14,7 +14,7 @@ from phasetrack.errors import InvalidInputError, PhasetrackError, UnavailableErr
 from ..server.config import split_address
 from ..store.tables import settle
 from .node import SLOT, keep_quiet
-from .shard import Shard, Terms
+from .shard import Shard, Terms, pack
 
 DEFAULT_SHARDS = 8
 _PATIENCE = 10.0
@@ -28,9 +28,12 @@ class RemoteShard:
         self._number, self._actor, self._terms = number, actor, terms
 
     async def call(self, method: str, *arguments: Any) -> Any:
+        return await self.send(method, pack(arguments))
+
+    async def send(self, method: str, arguments: bytes) -> Any:
         """A method of the shard's registry. Ray does not repeat it: only the client knows if that is safe."""
         try:
-            reply = await self._actor.call.remote(pickle.dumps((method, arguments), pickle.HIGHEST_PROTOCOL))
+            reply = await self._actor.call.remote(method, arguments)
         except ray.exceptions.RayTaskError:
             raise
         except ray.exceptions.RayError:

@@ -22,6 +22,11 @@ _UNLIMITED = 2**62
 _log = structlog.get_logger()
 
 
+def pack(value: Any) -> bytes:
+    """Calls and results travel as plain bytes, since Ray would make arrays read-only and wrap errors."""
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+
 class Terms(NamedTuple):
     """What a gateway and its shards must agree on."""
 
@@ -60,14 +65,12 @@ class Shard:
     def _try_again(self) -> None:
         self._opening = asyncio.ensure_future(self._open())
 
-    async def call(self, request: bytes) -> bytes:
-        """Both ways go as plain bytes, since Ray would make arrays read-only and wrap errors."""
-        method, arguments = pickle.loads(request)
+    async def call(self, method: str, arguments: bytes) -> bytes:
         try:
-            result = await self._answer(await self._opening, method, arguments)
+            result = await self._answer(await self._opening, method, pickle.loads(arguments))
         except PhasetrackError as error:
             result = error.with_traceback(None)
-        return pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
+        return pack(result)
 
     async def _answer(self, registry: Fenced, method: str, arguments: tuple[Any, ...]) -> Any:
         if method == "terms":

@@ -147,10 +147,14 @@ def _create(database: Database, shards: int) -> None:
         INSERT INTO phasetrack.shards SELECT generate_series(0, {shards - 1:d}), 0, 0
     """)
     for table, key in _KEYS.items():
-        # Weights and readings hardly compress, and trying would take longer than writing them.
         database.execute(f"""
             CREATE TABLE phasetrack.{table} (
                 shard int, {key}, data bytea NOT NULL, PRIMARY KEY (shard, {key.split()[0]})
             );
             ALTER TABLE phasetrack.{table} ALTER data SET STORAGE EXTERNAL
         """)
+    # EXTERNAL is uncompressed, as PostgreSQL's own method takes longer than it saves. LZ4 halves a snapshot.
+    if one(database, "SELECT 1 FROM pg_settings WHERE 'lz4' = ANY(enumvals)"):
+        database.execute(
+            "ALTER TABLE phasetrack.snapshots ALTER data SET STORAGE EXTENDED, ALTER data SET COMPRESSION lz4"
+        )
