@@ -140,6 +140,13 @@ def test_the_server_drives_a_map_from_an_hmm(client, name, hmm):
     assert statuses[0].chi > statuses[-1].chi == 0
 
 
+def test_a_generated_run_does_not_depend_on_how_often_it_reports(client, name):
+    rarely, often = client.map(name), client.map(f"{name}-often")
+    assert [status.steps for status in rarely.generate("ABCB", 20_000, every=17_000)] == [17_000, 20_000]
+    list(often.generate("ABCB", 20_000, every=5000))
+    assert rarely.export() == often.export()
+
+
 def test_a_mistake_in_the_notation_comes_back(client, name):
     with pytest.raises(InvalidInputError, match="3"):
         list(client.map(name).generate("AB?", 10))
