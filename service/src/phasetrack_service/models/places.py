@@ -32,7 +32,10 @@ PLACES = Layout(
     clock=counter(),
     x=real(MAX_PHASES, np.float32),
     y=real(MAX_PHASES, np.float32),
-    following=real(MAX_PHASES, np.float32),  # the running mean of the next reading
+    typical=real(MAX_PHASES, np.float32),  # the running mean of a place's readings
+    following=real(MAX_PHASES, np.float32),  # and of those that come next
+    previous=real(),  # the last reading
+    carry=real(),  # the share of its departure from the typical that tends to remain in the next
     visits=integer(0, 255, MAX_PHASES, np.uint8),
     source=_SLOTS,  # the place that this one is usually entered from
     loyalty=integer(0, _MOST_LOYAL, MAX_PHASES, np.uint8),  # how usually
@@ -74,11 +77,16 @@ def locate(places: Record, x: float, y: float, value: float, learn: bool, verdic
         verdict.born = _visit(places, slot, x, y)
         _tidy(places, slot, reach)
     known = slot >= 0 and places.visits[slot] >= _PROVEN
-    places.last = slot
+    places.last, places.previous = slot, value
     verdict.slot = slot if known else -1
     verdict.position[0], verdict.position[1] = x, y
     verdict.confidence = (1 - distance / reach) * min(places.visits[slot] * _RATE, 1.0) if known else 0.0
-    verdict.forecast[0] = places.following[slot] if slot >= 0 else value
+    verdict.forecast[0] = _forecast(places, slot) if slot >= 0 else value
+
+
+@inlined
+def _forecast(places: Record, slot: int) -> float:
+    return float(places.following[slot] + places.carry * (places.previous - places.typical[slot]))
 
 
 @inlined
@@ -109,7 +117,11 @@ def _strays_from_heir(places: Record, nearest: int, x: float, y: float) -> bool:
 
 @inlined
 def _learn_move(places: Record, last: int, slot: int, value: float) -> None:
-    places.following[last] += max(1 / max(places.visits[last], 1), _RATE) * (value - places.following[last])
+    departure, rate = places.previous - places.typical[last], max(1 / max(places.visits[last], 1), _RATE)
+    nudge = math.copysign(0.005, (value - _forecast(places, last)) * departure)
+    places.carry = min(max(places.carry + nudge, 0.0), 1.0)
+    places.typical[last] += rate * departure
+    places.following[last] += rate * (value - places.following[last])
     if places.source[slot] == last:
         places.loyalty[slot] = min(places.loyalty[slot] + 1, _MOST_LOYAL)
         if places.loyalty[slot] >= _LOYAL:
@@ -142,7 +154,7 @@ def _found(places: Record, x: float, y: float, value: float) -> int:
         if places.seen[place] < places.seen[slot]:
             slot = place
     places.x[slot], places.y[slot], places.following[slot], places.visits[slot] = x, y, value, 0
-    places.loyalty[slot] = 0
+    places.typical[slot], places.loyalty[slot] = value, 0
     places.slots = max(places.slots, slot + 1)
     return slot
 

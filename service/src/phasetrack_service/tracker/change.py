@@ -22,7 +22,7 @@ _WEEK = 7  # short blocks in a long one, which hides a weekend and so shows up a
 _SKIPPED = 2  # short blocks that are still settling, at the start and after a change
 _MEMORY = 32  # blocks
 _CALM = 1600  # readings without a change, after which what looks like one is no slow cycle
-_MOST = 1e6  # for a surprise or a size
+_MOST = 100.0  # for a surprise or a size: a stream that has never moved has no usual error to go by
 
 
 class _Rule(NamedTuple):
@@ -109,7 +109,7 @@ def _gather(detector: Record, k: int, value: float, error: float) -> None:
     sums = detector.short.sums
     sums[k, _LEVEL] += value
     sums[k, _SPREAD] += abs(value - detector.short.usual[k, _LEVEL])
-    sums[k, _ERROR] += error
+    sums[k, _ERROR] += error * error
     detector.present[k] += 1
 
 
@@ -142,6 +142,8 @@ def _average(detector: Record, channels: int) -> None:
         present, detector.present[k] = detector.present[k], 0
         for figure in range(_FIGURES):
             mean = short.sums[k, figure] / present if present > 0 else short.usual[k, figure]
+            if figure == _ERROR and present > 0:  # a root mean square shows a few wrong readings in a lap
+                mean = math.sqrt(abs(mean))
             short.sums[k, figure] = mean
             if short.count >= _SKIPPED + _SHORT.settling:  # one bad day must not make a bad week
                 usual, limit = short.usual[k, figure], _limit(short, k, figure, _SHORT)
@@ -177,7 +179,7 @@ def _limit(blocks: Record, k: int, figure: int, rule: _Rule) -> float:
     """The shift that makes a block odd. Part of it is what is too small to count, however steady a stream."""
     usual = blocks.usual[k]
     spread = usual[_SPREAD] + 1e-9 * abs(usual[_LEVEL])
-    least = 0.3 * spread if figure < _ERROR else 0.5 * usual[figure] + 0.05 * spread
+    least = 0.3 * spread if figure < _ERROR else 0.2 * usual[figure] + 0.03 * spread
     deviations = rule.deviations if figure < _ERROR else _SHORT.deviations  # errors come in bursts
     caution = 1 + 1 / max(blocks.count - rule.skipped, 1)  # a few blocks may well have been too alike
     return float(caution * deviations * blocks.deviation[k, figure] + rule.floor * least)

@@ -55,9 +55,9 @@ def enter(book: Record, verdict: Record, reading: Reading, learn: bool) -> None:
         known = slot >= 0 and left >= 0 and slot != left
         if known and learn:
             _vote(book.successor[left], book.successor_votes[left], slot)
-            if book.whole:
-                book.visits[left] = min(book.visits[left] + 1, _MEMORY)
-                book.duration[left] += (book.steps_in_phase - book.duration[left]) / book.visits[left]
+        if learn and left >= 0 and ((known and book.whole) or _overdue(book)):
+            book.duration[left] = _with_this_visit(book)
+            book.visits[left] = min(book.visits[left] + 1, _MEMORY)
         book.slot, book.steps_in_phase, book.whole = slot, 0, known
         if slot >= 0:
             book.moves += known and learn
@@ -69,6 +69,18 @@ def enter(book: Record, verdict: Record, reading: Reading, learn: bool) -> None:
         for k in range(len(reading)):
             if not np.isnan(reading[k]):
                 _average(book, k, slot, reading[k])
+
+
+@inner
+def _overdue(book: Record) -> bool:
+    """Whether this visit is longer than usual. Then it counts even if its start or its end was not seen."""
+    return bool(book.visits[book.slot] and book.steps_in_phase > book.duration[book.slot])
+
+
+@inner
+def _with_this_visit(book: Record) -> float:
+    mean = book.duration[book.slot]
+    return float(mean + (book.steps_in_phase - mean) / min(book.visits[book.slot] + 1, _MEMORY))
 
 
 @inlined
@@ -151,10 +163,11 @@ def describe_phases(book: Record, channels: int, labels: Sequence[Label]) -> lis
             for other, count in zip(book.successor[slot], book.successor_votes[slot], strict=True)
             if count > 0 and listed(book, other)
         }
+        duration = _with_this_visit(book) if slot == book.slot and _overdue(book) else book.duration[slot]
         return Phase(
             id=int(book.id[slot]),
             values=np.where(book.readings[:channels, slot], book.value[:channels, slot], np.nan).tolist(),
-            duration=float(book.duration[slot]) if book.visits[slot] else None,
+            duration=float(duration) if book.visits[slot] else None,
             successors=[Successor(phase, count / sum(votes.values())) for phase, count in votes.items()],
             label=labels[book.name[slot, 0]] if book.name[slot, 0] >= 0 else None,
         )

@@ -4,9 +4,10 @@ import numpy as np
 
 from ..base import MAX_CHANNELS, Model, Weights
 from ..layout import Record
-from .levels import SETTLED
 from .state import CHANNEL, STATE
 from .step import step
+from .stopwatch import STAGES
+from .units import SETTLED
 
 
 def _start(state: Record, weights: Weights, parameters: object, channels: int, seed: int) -> None:
@@ -20,9 +21,10 @@ def _view(state: Record, weights: Weights) -> dict[str, Weights]:
     origin, unit = state.origin[0], state.unit[0]
     if state.ring.cells:
         return {"input": origin + unit * channel.template[: state.ring.cells]}
-    order = np.lexsort((channel.level, state.levels.stage))
+    stage = np.minimum(state.levels.stage, STAGES)
+    order = np.lexsort((channel.level, stage))
     order = order[state.levels.visits[order] >= SETTLED]
-    return {"input": origin + unit * channel.level[order], "stage": state.levels.stage[order]}
+    return {"input": origin + unit * channel.level[order], "stage": stage[order]}
 
 
 MODEL = Model(

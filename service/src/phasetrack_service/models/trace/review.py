@@ -2,7 +2,8 @@
 
 from ..jit import inner
 from ..layout import Record
-from .memory import MATURE, active_share, compare, echo
+from .levels import discrete
+from .memory import MATURE, active_share, compare, echo, whole_lag
 from .period import best_multiple, fading, find_period, same_period, unexplained
 from .ring import cells_for, seed_ring
 from .rows import UNITS, Channels
@@ -37,12 +38,13 @@ def review(state: Record, channels: Channels) -> bool:
 def _choose_timekeeper(state: Record, elapsed: int) -> None:
     """Leave to the levels a cycle whose laps add up their errors, if it switches or a ring cannot follow."""
     ring, memory, free = state.ring, state.memory, state.free > 0
-    period, wanted = memory.candidate, free and switches(state.stopwatch)
+    period, wanted = memory.candidate, free and (switches(state.stopwatch) or discrete(state.levels))
     if period > 0:
-        loose = unexplained(memory, period) > 0.7 if free else ring.cells > 0 and ring.usual_confidence < 0.25
+        dwells = discrete(state.levels) and memory.mismatch[1] < memory.mismatch[whole_lag(period)]
+        loose = unexplained(memory, period) > (0.3 if dwells else 0.68)
         wanted = fading(memory, period) > (0.0 if free else 0.2) and (loose or switches(state.stopwatch))
     state.disputed = state.disputed + elapsed if wanted != free else 0
-    laps = 48 if free else 8 if ring.cells else 0  # a change of map costs the phases their ids
+    laps = 16 if free else 8 if ring.cells else 0  # a change of map costs the phases their ids
     if state.disputed > laps * ring.period:
         state.free, state.disputed = wanted, 0
 

@@ -12,7 +12,7 @@ from .belief import stand_at_end, update_belief
 from .rows import UNITS, Channels
 from .template import TURNS, after, expect, learn_cell, seed_template, tolerance, vagueness, weigh
 
-_LAPS = 16  # that a cell averages over
+_LAPS, _TURNS = 16, 384  # the ring averages over whichever is longer
 
 
 @inner
@@ -27,7 +27,7 @@ def seed_ring(ring: Record, channels: Channels, head: int, period: float) -> Non
     ring.cells, ring.period, ring.progress = cells_for(period), period, 0.0
     stand_at_end(ring)
     ring.anchor, ring.known, ring.broken = ring.cell, True, False
-    ring.confidence = ring.usual_confidence = 0.5
+    ring.confidence = 0.5
     ring.turns = ring.still = ring.failing = ring.unsupported = ring.idle = 0
     ring.strain, ring.slips, ring.jumps = 0.0, 0.0, 0.1 / ring.cells
     for c in range(UNITS):
@@ -135,11 +135,10 @@ def _count_turn(ring: Record) -> None:
     """Learn how often the stream leaves the clock, from where the belief settles."""
     moved = ring.confidence > 0.9 and ring.cell != ring.anchor
     near = ring.cell == after(ring, ring.anchor) or ring.anchor == after(ring, ring.cell)
-    rate = 1 / max(_LAPS * ring.cells, 400)
-    ring.slips = min(toward(ring.slips, moved and near, rate), 0.2)
-    ring.jumps = min(toward(ring.jumps, moved and not near, rate), 0.2)
-    ring.usual_confidence = toward(ring.usual_confidence, ring.confidence, rate)
+    memory = max(_LAPS * ring.cells, _TURNS)
+    ring.slips = min(toward(ring.slips, moved and near, 1 / memory), 0.2)
+    ring.jumps = min(toward(ring.jumps, moved and not near, 1 / memory), 0.2)
     if moved:
         ring.anchor = ring.cell
-    ring.visits[ring.cell] = min(ring.visits[ring.cell] + ring.confidence, _LAPS)
+    ring.visits[ring.cell] = min(ring.visits[ring.cell] + ring.confidence, memory / ring.cells)
     ring.turns += 1

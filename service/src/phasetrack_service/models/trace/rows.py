@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..base import MAX_PHASES
 from ..jit import inner
 from ..layout import Field, Record, Shape, real
-from ..simd import LANES, at_most, first_bit, larger, least, load, splat
+from ..simd import LANES, at_most, first_bit, larger, least, load, splat, total
 
 UNITS = MAX_PHASES
 f32 = np.float32
@@ -20,6 +20,14 @@ Channels: TypeAlias = Record
 
 def single(shape: Shape = ()) -> Field:
     return real(shape, np.float32)
+
+
+@inner
+def row_sum(row: Row) -> np.float32:
+    summed = splat(f32(0))
+    for at in range(0, UNITS, LANES):
+        summed = summed + load(row, at)
+    return f32(total(summed))
 
 
 @inner

@@ -16,6 +16,9 @@ BLOCK = 16
 KEPT, SLACK = 1792, 256
 """The trace holds `KEPT` readings, newest first, and slides back in its array every `SLACK`."""
 
+ROUTED = 12
+"""The first so many levels can be split by what came before them."""
+
 TERMS = 12
 """Of the forecast."""
 
@@ -45,8 +48,9 @@ CHANNEL = Layout(
     forecast=single(),
     span=single(),  # of the channel's range
     # The levels.
-    noise=single(),
-    spare=single(4),  # so that every row starts on a cache line
+    noise=single(),  # the standard deviation within a level
+    residue=single(),  # the last reading, less its nearest level
+    spare=single(3),  # so that every row starts on a cache line
     level=single(UNITS),
     trace=single(KEPT + SLACK),
 )
@@ -74,7 +78,6 @@ RING = Layout(
     failing=counter(),  # turns for which the strain has been far above the usual
     unsupported=counter(),  # readings for which the trace has shown no cycle
     confidence=real(),
-    usual_confidence=real(),
     error=real(),  # the distance of the last cell's readings from what the ring expected, in spans
     strain=real(),  # its recent mean
     usual_strain=real(),
@@ -106,6 +109,19 @@ STOPWATCH = Layout(
 
 LEVELS = Layout(
     crowding=real(),  # widens every unit, when 64 are too few
+    age=counter(),  # readings that they have learned from
+    moves=real(),  # the share of them that changed level
+    between=real(),  # and that lay in the middle third between two
+    unit=integer(-1, UNITS - 1),  # the likeliest level
+    sure=integer(-1, UNITS - 1),  # the last one that was beyond doubt
+    before=integer(-1, UNITS - 1),  # and the one before that
+    stayed=counter(),  # readings since it became so
+    dwell=real(),  # the running upper quartile of a whole stay
+    belief=single(UNITS),
+    scatter=single(UNITS),  # the mean squared distance of a unit's readings, in widths
+    reported=flag(UNITS),
+    routes=integer(0, 255, (ROUTED, ROUTED, ROUTED), np.uint8),
+    branch=integer(0, UNITS - 1, (ROUTED, ROUTED), np.uint8),
     stage=single(UNITS),
     visits=single(UNITS),  # 0 for a free unit
     used=counter(UNITS),  # the step at which each last won

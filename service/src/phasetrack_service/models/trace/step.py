@@ -9,7 +9,7 @@ from ..envelope import clamp, contain, widen
 from ..jit import array_at, inner, on_stack
 from ..layout import Record
 from .forecast import coast, learn_echoes, learn_gains, predict, reset_gains
-from .levels import clear_levels, commonest, follow_levels, learn_noise
+from .levels import commonest, follow_levels
 from .memory import make_room, whole_lag
 from .review import review
 from .ring import follow_ring
@@ -17,6 +17,7 @@ from .rows import UNITS, Channels
 from .state import BLOCK, CHANNEL
 from .stopwatch import STAGES, next_stage, stage, time_reading
 from .template import after, carry_of
+from .units import clear_levels
 
 WARM_UP = 128
 """Readings before the levels are reported. A short cycle has its ring sooner."""
@@ -57,7 +58,8 @@ def step(state: Record, weights: Weights, reading: Reading, learn: bool, verdict
 @inner
 def _start_afresh(state: Record, channels: Channels, verdict: Record) -> None:
     verdict.renewed, verdict.slot = True, -1
-    clear_levels(state.levels)
+    if state.ring.cells == 0:  # under a ring they still tell whether the stream is discrete
+        clear_levels(state.levels)
     for k in range(len(channels)):
         reset_gains(channels[k])
 
@@ -83,7 +85,6 @@ def _take(
         scaled[k] = channel.trace[head]
         if learn and near == value:
             learn_gains(channel, scaled[k])
-            learn_noise(channel, channel.trace[head] - channel.trace[head + 1])
     return present, wild
 
 
@@ -137,6 +138,9 @@ def _on_ring(state: Record, channels: Channels, scaled: Reading, learn: bool, ve
             continue
         if learn and state.steps % 5 == 0:  # two slow figures need no more
             learn_echoes(channel, trace, this, lags)
+        if ring.idle:
+            channel.forecast = predict(channel, trace, (trace[0], trace[0], trace[0]), (0, 0))
+            continue
         last = channel.preceding[cell] if cell == ring.cell and ring.period < UNITS + 1 else this
         channel.forecast = predict(channel, trace, (last, this, coming), lags)
 
@@ -148,7 +152,7 @@ def _on_levels(
     watch, levels, now = state.stopwatch, state.levels, stage(state.stopwatch)
     if present:
         follow_levels(state, channels, scaled, now, learn, verdict)
-    elif now < STAGES or (verdict.slot >= 0 and levels.stage[verdict.slot] != now):
+    elif now < STAGES or (verdict.slot >= 0 and levels.stage[verdict.slot] < STAGES):
         verdict.slot, verdict.confidence = commonest(levels, now)
     else:
         verdict.confidence = max(0.95 * verdict.confidence, 0.01)
@@ -162,7 +166,9 @@ def _on_levels(
         channel.forecast = predict(channel, trace, (this, this, then), (0, 0)) if present else then
     verdict.slot = unit if state.learned >= WARM_UP else -1
     verdict.position[0], verdict.departure = unit / UNITS if unit >= 0 else 1.0, 0.0
-    verdict.cycle = max(watch.interval.mean, watch.rest) if watch.interval.count else 0.0
+    verdict.cycle = max(
+        max(watch.interval.mean, watch.rest) if watch.interval.count else 0.0, 2 * levels.dwell
+    )
     verdict.locked = False
 
 

@@ -9,6 +9,8 @@ from ..layout import Record
 STAGES = 18
 """The stopwatch shows 0 at a start and this once the cycle should be long over."""
 
+_ON_OFF = 0.08  # a stream that is either on or off has fewer readings than this in between
+
 
 @inner
 def time_reading(watch: Record, height: float, span: float, learn: bool) -> None:
@@ -59,13 +61,16 @@ def _learn(watch: Record) -> None:
         watch.rest = watch.rested
         watch.interval.count = watch.interval.regular = watch.run.count = watch.run.regular = 0
         return
-    _measure(watch.interval, watch.age)
-    _measure(watch.run, watch.age - watch.rested)
+    # A lap through many levels adds up many durations, which makes it look more regular than they are.
+    limit = 0.12 if watch.between < _ON_OFF else 0.06
+    _measure(watch.interval, watch.age, limit)
+    _measure(watch.run, watch.age - watch.rested, limit)
     watch.rest = toward(watch.rest, min(watch.rested, 3 * watch.rest), 0.2)
 
 
 @inner
-def _measure(length: Record, steps: int) -> None:
+def _measure(length: Record, steps: int, limit: float) -> None:
+    """A length is regular if its deviation is within the limit, and far within it while there are few."""
     length.count += 1
     if length.count == 1:
         length.mean = steps
@@ -73,9 +78,10 @@ def _measure(length: Record, steps: int) -> None:
     error = clamp(steps - length.mean, -0.7 * length.mean, 0.7 * length.mean)
     length.mean += error / min(length.count, 8)
     length.deviation = toward(
-        length.deviation, abs(error) / (length.mean + 1e-9), 1 / min(length.count - 1, 16)
+        length.deviation, abs(error) / (length.mean + 1e-9), 1 / min(length.count - 1, 32)
     )
-    length.regular = length.mean > 4 and length.deviation < (0.35 if length.regular else 0.22)
+    limit *= (1.4 if length.regular else 1.0) * (length.count - 1) / (length.count + 1)
+    length.regular = length.mean > 4 and length.deviation < limit
 
 
 @inner
@@ -108,6 +114,6 @@ def switches(watch: Record) -> bool:
     return bool(
         watch.interval.regular
         and watch.interval.mean > 11
-        and watch.between < 0.08
+        and watch.between < _ON_OFF
         and watch.interval.deviation > 0.005
     )
