@@ -1,6 +1,6 @@
 """Compare `trace` with its peers on real streams. Each file has the columns `timestamp` and `value`.
 
-python -m tests.benchmarks.accuracy LOAD.csv ... [--fridge FILE] [--calendar LOAD.csv CALENDAR.csv]
+python -m tests.benchmarks.accuracy LOAD.csv ... [--fridge FILE] [--calendar LOAD.csv CALENDAR.csv] [--chains]
 """
 
 import argparse
@@ -15,8 +15,9 @@ from scipy.stats import norm
 from tabulate import tabulate
 
 from phasetrack_service import Tracker
+from tests.models.trace.streams import chain
 
-from .measures import countdown_error, forecast_ratio, lap_errors, start_times
+from .measures import countdown_error, forecast_ratio, lap_errors, pairing_error, start_times
 
 WARM_DAYS, MEMORY_DAYS, STATES = 60, 28, 48
 
@@ -45,17 +46,21 @@ def with_mean_step(phases, values):
     return phases, forecasts
 
 
-def hidden_markov(values, warm):
-    """Fitted on the warm-up, then filtered: hmmlearn's own decoders would see the future."""
-    features = level_and_slope(values, warm)
-    model = GaussianHMM(STATES, n_iter=20, random_state=0).fit(features[:warm])
+def filtered(model, features):
+    """The likeliest state so far: hmmlearn's own decoders would see the future."""
     widths = np.sqrt(np.diagonal(model.covars_, axis1=1, axis2=2))
-    belief, phases = np.ones(STATES) / STATES, np.empty(len(values), int)
+    belief, phases = np.ones(len(widths)) / len(widths), np.empty(len(features), int)
     for t, fits in enumerate(norm.logpdf(features[:, None], model.means_, widths).sum(2)):
         belief = (belief @ model.transmat_ + 1e-6) * np.exp(fits - fits.max())
         belief /= belief.sum()
         phases[t] = belief.argmax()
-    return with_mean_step(phases, values)
+    return phases
+
+
+def hidden_markov(values, warm):
+    features = level_and_slope(values, warm)
+    model = GaussianHMM(STATES, n_iter=20, random_state=0).fit(features[:warm])
+    return with_mean_step(filtered(model, features), values)
 
 
 def k_means(values, warm):
@@ -145,11 +150,45 @@ def compare_calendar(path, calendar):
     show(f"Changes in {path.stem}", sorted(rows), ["date", ""])
 
 
+CHAINS = {
+    "2 states": ([0, 1], False),
+    "5 in turn": (range(5), False),
+    "8, branching": (range(8), True),
+    "0, 1, 2, 1 in turn": ([0, 1, 2, 1], False),
+}
+
+
+def chain_errors(values, states):
+    """Of `trace`, and of hmmlearn, which is told the number of states and keeps the best of three fits."""
+    taught, asked = np.split(values[:, None], [6000])
+    fits = [GaussianHMM(states.max() + 1, n_iter=50, random_state=seed).fit(taught) for seed in range(3)]
+    best = max(fits, key=lambda model: model.score(taught))
+    found = Tracker().observe(values).phase, filtered(best, asked)
+    return [pairing_error(phases, states, len(asked)) for phases in found]
+
+
+def compare_chains():
+    def cell(levels, branching, stay, noise):
+        runs = [
+            chain_errors(*chain(levels, stay, 12_000, noise, branching, seed)) for seed in (100, 101, 102)
+        ]
+        return "{:.1%} ({:.1%})".format(*np.mean(runs, 0))
+
+    stays = (0.5, 0.9, 0.99)
+    rows = [
+        (name, noise, *(cell(*kind, stay, noise) for stay in stays))
+        for name, kind in CHAINS.items()
+        for noise in (0.1, 0.25)
+    ]
+    show("Readings in the wrong state: trace (hmmlearn)", rows, ["", "noise", *(f"stay {p}" for p in stays)])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("loads", nargs="*", type=Path)
     parser.add_argument("--fridge", type=Path)
     parser.add_argument("--calendar", nargs=2, type=Path)
+    parser.add_argument("--chains", action="store_true", help="generated hidden Markov chains")
     arguments = parser.parse_args()
     if arguments.loads:
         compare_loads(arguments.loads)
@@ -157,6 +196,8 @@ def main():
         compare_fridge(arguments.fridge)
     if arguments.calendar:
         compare_calendar(*arguments.calendar)
+    if arguments.chains:
+        compare_chains()
 
 
 if __name__ == "__main__":

@@ -45,3 +45,9 @@ def test_a_state_that_wanders_far_more_than_the_others_stays_one_phase():
     slots, born, _ = follow(positions)
     assert len(set(slots[203::4])) == 1
     assert born.sum() == 4
+
+
+def test_the_forecast_of_a_smooth_stream_keeps_the_readings_place_within_its_phase():
+    positions = 0.5 + 0.4 * np.sin(np.arange(6000) / 200)
+    forecasts = follow(positions)[2]
+    assert abs(forecasts[3000:-1] - positions[3001:]).mean() < 2 * abs(np.diff(positions)).mean()

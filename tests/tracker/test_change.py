@@ -13,6 +13,7 @@ DAY = wave(24, 5000, 0.05)[0]
     [
         (word("ABCDEFEDCB", 600)[0], word("ABCBAFEDEF", 5000)[0], 100),
         (word("ABCDEFEDCB", 5003, 0.05)[0], word("ABCBAFEDEF", 5000, 0.05)[0], 100),
+        (word("BCDEDC", 3000, 0.05)[0], word("BDCEDC", 3000, 0.05, seed=1)[0], 250),
         (DAY, 2 * DAY, 125),
         (DAY, DAY + 3, 125),
         (DAY, wave(37, 5000, 0.05)[0], 125),
@@ -62,6 +63,13 @@ def test_surprise_is_the_error_over_the_usual_error():
     errors = np.abs(values[1:] - out.forecast[:-1])
     assert out.surprise[3000:4000].mean() == pytest.approx(1, abs=0.1)
     assert out.surprise[4000] == pytest.approx(errors[3999] / errors[3000:3999].mean(), rel=0.1)
+
+
+def test_surprise_and_size_are_bounded_on_a_stream_that_had_never_moved():
+    tracker = Tracker()
+    out = tracker.observe(np.r_[np.zeros(5000), 2000 + DAY])
+    assert out.surprise.max() == 100
+    assert tracker.changes()[0].size <= 100
 
 
 def test_skill_is_the_share_of_the_last_values_error_that_is_avoided():

@@ -45,17 +45,14 @@ def dishwasher(rests, seed=0):
     return np.array([2.0, 2000, 150, 2])[states] + standby, states
 
 
-def machine(states, dwell, steps, noise, seed=0):
-    """Levels visited in a random order, each for a random time."""
-    rng = np.random.default_rng(seed)
-    visits = np.cumsum(rng.integers(1, states, steps)) % states
-    path = np.repeat(visits, rng.geometric(1 / dwell, steps))[:steps]
-    return path / (states - 1) + rng.normal(0, noise, steps), path
-
-
 def chain(levels, stay, steps, noise, branching=False, seed=0):
     """A hidden Markov chain that visits its states in turn, or branches to any other, and the states."""
     rng, count = np.random.default_rng(seed), len(levels)
     visits = np.cumsum(rng.integers(1, count if branching else 2, steps)) % count
     path = np.repeat(visits, rng.geometric(1 - stay, steps))[:steps]
     return np.asarray(levels)[path] + rng.normal(0, noise, steps), path
+
+
+def machine(states, dwell, steps, noise, seed=0):
+    """Levels within [0, 1], visited in a random order, each for a random time."""
+    return chain(np.linspace(0, 1, states), 1 - 1 / dwell, steps, noise, True, seed)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from phasetrack_service import Tracker
 from tests.benchmarks.measures import countdown_error, forecast_ratio, lap_errors, pairing_error, start_times
 
-from .streams import OFF, PAUSE, dishwasher, fridge, machine, office, wave, word
+from .streams import OFF, PAUSE, chain, dishwasher, fridge, office, wave, word
 
 
 def phases(values):
@@ -95,10 +95,46 @@ def test_confidence_is_about_the_chance_of_being_right():
     assert np.all(sure[found < 0] == 0)
 
 
-@pytest.mark.parametrize("dwell", [4, 60])
-def test_levels_in_a_random_order_get_one_phase_each(dwell):
-    values, states = machine(4, dwell, 12_000, 0.03)
+@pytest.mark.parametrize("branching", [False, True])
+@pytest.mark.parametrize(("stay", "noise"), [(0.5, 0.1), (0.9, 0.25), (0.99, 0.15)])
+@pytest.mark.parametrize("count", [2, 3, 5, 8])
+def test_a_markov_chain_gets_one_phase_for_each_state(count, stay, noise, branching):
+    values, states = chain(range(count), stay, 16_000, noise, branching)
+    out = Tracker().observe(values)
+    assert pairing_error(out.phase, states, 8000) < 0.03
+    assert not out.change.any()
+
+
+@pytest.mark.parametrize("stay", [0.5, 0.9, 0.99])
+@pytest.mark.parametrize("levels", [[0, 1, 2, 1], [0, 1, 3, 1, 2], [0, 1, 2, 3, 2, 1]])
+def test_a_level_that_leads_to_different_places_is_split_by_what_came_before(levels, stay):
+    values, states = chain(levels, stay, 20_000, 0.1)
     assert pairing_error(phases(values), states, 6000) < 0.01
+
+
+def test_a_level_that_leads_to_one_place_is_one_phase_whatever_came_before():
+    rng = np.random.default_rng(0)
+    visits = np.ravel([(0, way, 3) for way in rng.integers(1, 3, 1000)])
+    states = np.repeat(visits, rng.geometric(0.2, len(visits)))
+    assert pairing_error(phases(states + rng.normal(0, 0.1, len(states))), states) < 0.01
+
+
+@pytest.mark.parametrize("dwell", [(1, 4), (3, 15), (20, 60)])
+def test_loosely_regular_durations_are_not_cut_into_stages(dwell):
+    rng = np.random.default_rng(0)
+    states = np.repeat(np.arange(6000) % 3, rng.integers(*dwell, 6000))[:10_000]
+    assert pairing_error(phases(states + rng.normal(0, 0.06, len(states))), states) < 0.01
+
+
+def test_a_phases_duration_counts_a_visit_that_has_not_ended():
+    tracker = Tracker()
+    last = tracker.observe(np.r_[chain([0, 1], 0.8, 2000, 0.02)[0], np.zeros(5000)]).phase[-1]
+    assert next(phase.duration for phase in tracker.phases() if phase.id == last) > 100
+
+
+def test_a_stream_that_has_stopped_is_forecast_to_stay_so():
+    out = Tracker().observe(np.r_[np.maximum(wave(24, 2000, 0.05)[0], 0), np.zeros(300)])
+    assert np.abs(out.forecast[-150:]).max() < 1e-6
 
 
 def test_a_fridges_phase_tells_the_time_until_it_starts():

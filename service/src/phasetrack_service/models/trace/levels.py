@@ -19,8 +19,8 @@ from .units import SETTLED, claim, release, touch
 _MATURE = 50  # visits that a unit averages over
 _LISTEN = 24  # readings that only show the noise, before there is a second unit
 # In widths: a reading this far from every unit starts a new one, and units this close are one.
-_FAR, _TWINS = 4.5, 2.9
-_BROAD = 2.1  # a mean squared distance that shows two levels in one unit
+_FAR, _TWINS = 4.5, 2.5
+_BROAD = 1.9  # a mean squared distance that shows two levels in one unit
 
 
 @inner
@@ -82,7 +82,7 @@ def _rate(levels: Record) -> float:
 
 @inner
 def _believe(levels: Record, closeness: Row) -> tuple[int, float]:
-    """A forward filter in which a level stays or moves to any other. Returns its peak and the belief in it."""
+    """A forward filter in which a level stays or moves to any other. Returns its peak and its height."""
     belief, moves = levels.belief[:], clamp(levels.moves, 0.004, 1.0)
     stay, enter = f32(1 - moves), f32(moves / 3)
     for unit in range(UNITS):
@@ -107,7 +107,7 @@ def _learn(state: Record, channels: Channels, reading: Reading, stage: int, clos
     rival = peak(closeness, UNITS)
     second, closeness[unit] = closeness[rival] * (rival != unit), best
     if best > 0:
-        _learn_noise(levels, channels, reading, unit)
+        _learn_noise(state, channels, reading, unit)
         between = second > 0 and 1 / second - 1 < 4 * (1 / best - 1)
         levels.between = toward(levels.between, between, _rate(levels))
         levels.age += 1
@@ -157,21 +157,23 @@ def _add(state: Record, channels: Channels, reading: Reading, stage: int) -> Non
 
 
 @inner
-def _learn_noise(levels: Record, channels: Channels, reading: Reading, unit: int) -> None:
-    """Follow the steps of the distance from the nearest unit, which neither a jump nor a drift inflates.
+def _learn_noise(state: Record, channels: Channels, reading: Reading, unit: int) -> None:
+    """Follow the size that three steps in ten are below, which is 0.545 standard deviations.
 
-    Three in ten of them are below 0.545 standard deviations.
+    Most weight is on the steps of the distance from the nearest unit, which jumps do not inflate. The
+    rest is on the reading's own steps, or a level that is cut into many units would seem quiet, and stay so.
     """
-    rate = max(4 / (levels.age + 8), 0.008)
+    age = state.levels.age
     for k in range(len(channels)):
-        if not math.isnan(reading[k]):
-            channel, residue = channels[k], reading[k] - channels[k].level[unit]
-            small = abs(residue - channel.residue) < 0.545 * channel.noise
-            noise = channel.noise * (1 + rate * (0.3 - small)) if levels.age > 3 else channel.span / 8
-            if levels.age == _LISTEN:  # with a single unit, jumps have counted as noise
-                noise /= 2
-            channel.noise = clamp(noise, channel.span / 200, channel.span)
-            channel.residue = residue
+        if math.isnan(reading[k]):
+            continue
+        channel, residue = channels[k], reading[k] - channels[k].level[unit]
+        step, limit = reading[k] - channel.trace[state.memory.head + 1], 0.545 * channel.noise
+        small = 0.7 * (abs(residue - channel.residue) < limit) + 0.3 * (abs(step) < limit)
+        noise = channel.noise * (1 + max(4 / (age + 8), 0.008) * (0.3 - small))
+        if age < 4 or age == _LISTEN:  # a first guess; later, jumps have counted as noise in a lone unit
+            noise = channel.span / 8 if age < 4 else noise / 2
+        channel.noise, channel.residue = clamp(noise, channel.span / 200, channel.span), residue
 
 
 @inner
@@ -185,6 +187,7 @@ def commonest(levels: Record, stage: int) -> tuple[int, float]:
 
 
 @inner
-def discrete(levels: Record) -> bool:
-    """Whether the stream stays on levels, with few readings between them."""
-    return bool(levels.age > 32 and levels.between < 0.12 and levels.moves < 0.6)
+def discrete(levels: Record, channel: Record) -> bool:
+    """Whether the stream stays on narrow levels, with few readings between them."""
+    narrow = levels.age > _LISTEN and channel.noise < channel.span / 12
+    return bool(narrow and levels.between < 0.12 and levels.moves < 0.6)

@@ -28,21 +28,26 @@ def review(state: Record, channels: Channels) -> bool:
     period = find_period(memory, held)
     memory.steady = memory.steady + every if abs(period - memory.candidate) < 0.09 * period else 0
     memory.candidate = period
-    _choose_timekeeper(state, every)
+    _choose_timekeeper(state, discrete(state.levels, channels[0]), every)
     replaced = _adopt(state, channels) or _drop(state, every)
     memory.long_lag = best_multiple(memory, ring.period) if ring.cells else 0
     return replaced
 
 
 @inner
-def _choose_timekeeper(state: Record, elapsed: int) -> None:
-    """Leave to the levels a cycle whose laps add up their errors, if it switches or a ring cannot follow."""
+def _choose_timekeeper(state: Record, stepped: bool, elapsed: int) -> None:
+    """Leave to the levels a cycle whose laps add up their errors, if it switches or a ring explains little.
+
+    More is asked of a ring if the stream dwells on levels, so that the last value beats the last lap.
+    """
     ring, memory, free = state.ring, state.memory, state.free > 0
-    period, wanted = memory.candidate, free and (switches(state.stopwatch) or discrete(state.levels))
+    period, wanted = memory.candidate, free and (switches(state.stopwatch) or stepped)
     if period > 0:
-        dwells = discrete(state.levels) and memory.mismatch[1] < memory.mismatch[whole_lag(period)]
+        dwells = stepped and (free or memory.mismatch[1] < memory.mismatch[whole_lag(period)])
         loose = unexplained(memory, period) > (0.3 if dwells else 0.68)
-        wanted = fading(memory, period) > (0.0 if free else 0.2) and (loose or switches(state.stopwatch))
+        wanted = fading(memory, period) > (0.0 if free or dwells else 0.2) and (
+            loose or switches(state.stopwatch)
+        )
     state.disputed = state.disputed + elapsed if wanted != free else 0
     laps = 16 if free else 8 if ring.cells else 0  # a change of map costs the phases their ids
     if state.disputed > laps * ring.period:

@@ -166,9 +166,8 @@ def _on_levels(
         channel.forecast = predict(channel, trace, (this, this, then), (0, 0)) if present else then
     verdict.slot = unit if state.learned >= WARM_UP else -1
     verdict.position[0], verdict.departure = unit / UNITS if unit >= 0 else 1.0, 0.0
-    verdict.cycle = max(
-        max(watch.interval.mean, watch.rest) if watch.interval.count else 0.0, 2 * levels.dwell
-    )
+    lap = max(watch.interval.mean, watch.rest) if watch.interval.count else 0.0
+    verdict.cycle = max(lap, 2 * levels.dwell if levels.dwell > 16 else 0.0)  # a long stay is no change
     verdict.locked = False
 
 
