@@ -85,17 +85,17 @@ def test_a_damaged_map_is_set_aside_and_the_others_are_served(serve, table, wher
         good.observe(VALUES), bad.observe(VALUES)
         server.kill() if table == "log" else server.stop()
         flip_last_byte(server.store, table, where)
-        for _ in range(2):
+        for _ in range(2 if table == "log" else 1):  # the damage must outlive the log that showed it
+            server.stop()
             server.start()
             with pytest.raises(DamagedMapError, match="'bad' is set aside"):
                 bad.observe(VALUES)
             assert bad.status().state == "damaged"
             assert good.observe(VALUES) == twin.observe(VALUES)
-            server.stop()
-        assert any("damaged" in line and '"bad"' in line for line in server.log)
-        server.start()
         client.delete_map("bad")
         assert client.map("bad").status().state == "new"
+        server.stop()
+        assert any("damaged" in line and '"bad"' in line for line in server.log)
 
 
 def test_a_full_disk_refuses_writes_until_there_is_room(serve):

@@ -37,7 +37,7 @@ class _Size(click.ParamType[int]):
 @setting("--queue", type=_Size(), default="128MB", help="For calls that wait. Past it they are refused.")
 @setting("--max-maps", type=click.IntRange(1), default=1_000_000, help="Past it no map is created.")
 @setting("--max-streams", type=click.IntRange(2), default=1024, help="Open streaming calls.")
-@setting("--grace", type=click.FloatRange(0), default=25.0, help="Seconds to drain for after SIGTERM.")
+@setting("--grace", type=click.FloatRange(0), default=100.0, help="Seconds to drain for after SIGTERM.")
 @setting("--metric-maps", type=click.IntRange(0), default=250, help="Maps that get series of their own.")
 @setting("--metric-pattern", metavar="GLOB", default="*", help="Which maps those may be.")
 @setting("--tls-cert", type=FILE, help="The server's certificate chain, in PEM.")
@@ -116,7 +116,6 @@ def _gateway(
     from ..cluster.gateway import Gateway
     from ..cluster.remote import find_shards
 
-    found = find_shards(
-        head, store, shards, memory
-    )  # before the server takes the signals, as Ray takes them too
+    # Before the server takes the signals, as Ray takes them too.
+    found = find_shards(head, store, shards, memory)
     return lambda: Gateway(found, max_maps)

@@ -97,23 +97,19 @@ def track(file: Path, **given: Any) -> None:
 
 def _check(file: Path, output: Path | None, report: Path | None, **given: Any) -> None:
     served, written = given["connect"] is not None, [path for path in (output, report) if path]
+    form, name, by = given["form"], given["name"], given["by"]
+    cumulative, distinct = "cumulative" in given["options"], {path.resolve() for path in (file, *written)}
+    workbook = output and output.suffix.lower() in (".xls", ".xlsx")
     mistakes = {
         "name a FILE, or pipe readings in": str(file) == "-" and sys.stdin.isatty(),
-        "--map needs --server": given["name"] is not None and not served,
-        "--server needs --map NAME or --by COLUMN": served and not (given["name"] or given["by"]),
-        "a report is of one map; choose a meter with --where in place of --by": report and given["by"],
+        "--map needs --server": name is not None and not served,
+        "--server needs --map NAME or --by COLUMN": served and not (name or by),
+        "a report is of one map; choose a meter with --where in place of --by": report and by,
         "give --time or --no-time, not both": given["time"] and given["no_time"],
-        "give --cumulative or --no-cumulative, not both": given["no_cumulative"]
-        and "cumulative" in given["options"],
-        "Parquet is not for a terminal; use --output": given["form"] == "parquet"
-        and not output
-        and sys.stdout.isatty(),
-        "the input, --output and --report must be different files": len(
-            {path.resolve() for path in (file, *written)}
-        )
-        <= len(written),
-        "results are written as csv, jsonl or parquet, not as a workbook": output
-        and output.suffix.lower() in (".xls", ".xlsx"),
+        "give --cumulative or --no-cumulative, not both": cumulative and given["no_cumulative"],
+        "Parquet needs --output or a pipe": form == "parquet" and not output and sys.stdout.isatty(),
+        "the input, --output and --report must be different files": len(distinct) <= len(written),
+        "results are written as csv, jsonl or parquet, not as a workbook": workbook,
         **{f"there is no folder {str(path.parent)!r}": not path.parent.is_dir() for path in written},
     }
     for message, made in mistakes.items():
@@ -134,6 +130,10 @@ def _track(
     from ..files.run import Outputs, run
     from ..files.source import Source
     from ..files.targets import Embedded, Served, Target
+    from ..models.jit import cache_is_empty
+
+    if not connect and sys.stderr.isatty() and cache_is_empty():
+        click.echo("The first run compiles the kernels, which takes about half a minute.", err=True)
 
     with ExitStack() as stack:
 

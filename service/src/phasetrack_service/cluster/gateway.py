@@ -146,7 +146,7 @@ class Gateway:
 
 async def _observe_parts(parts: list[_Part], batch: Batch, token: Token | None) -> Answer:
     """No shard applies its part until all have accepted theirs. Each keeps its own receipt for the token."""
-    calls = [(part.shard, pack((part.names, _share(batch, part.rows), token))) for part in parts]
+    calls = [(part.shard, pack((part.names, batch[part.rows], token))) for part in parts]
     applied = await _outcomes(shard.send("vet", arguments) for shard, arguments in calls)
     retried = True in applied and not any(isinstance(outcome, SequenceError) for outcome in applied)
     _all(applied, "other shards' readings" if retried else "")
@@ -156,14 +156,6 @@ async def _observe_parts(parts: list[_Part], batch: Batch, token: Token | None) 
     places[np.concatenate([part.rows for part in parts])] = np.arange(len(batch))
     out = Observations.join([answer.observations for answer in answers])
     return Answer(Observations(out.table.take(places, 1), out.dimensions, out.labels), answers[0].steps)
-
-
-def _share(batch: Batch, rows: NDArray[np.intp]) -> Batch:
-    share = batch[rows]
-    if len(rows) == 1 and share.labels:  # a map that is alone in a call takes every label that is listed
-        code = int(share.codes[0])
-        share.labels, share.codes[0] = ([share.labels[code]], 0) if code >= 0 else ((), -1)
-    return share
 
 
 async def _outcomes(calls: Iterable[Awaitable[Any]]) -> list[Any]:

@@ -34,6 +34,10 @@ def _cache_folder() -> str:
 _CACHE = _cache_folder()
 
 
+def cache_is_empty() -> bool:
+    return not any(Path(_CACHE).rglob("*.nbc"))
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
