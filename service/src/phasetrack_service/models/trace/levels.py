@@ -27,7 +27,7 @@ _BROAD = 1.9  # a mean squared distance that shows two levels in one unit
 def _width(levels: Record, channel: Record) -> float:
     """The standard deviation of the readings of one level."""
     width = max(channel.noise, channel.span / 108) * (1 + levels.crowding)
-    return float(min(width, channel.span / 8) + 1e-9)
+    return float(min(width, channel.span / 7) + 1e-9)
 
 
 @inner

@@ -54,6 +54,14 @@ def _daily(lag: int) -> bool:
 
 
 @inner
+def on_calendar(period: float) -> bool:
+    near = False
+    for usual in _CALENDAR:
+        near |= same_period(period, usual)
+    return near
+
+
+@inner
 def _reach(memory: Record) -> int:
     return int(min(memory.compared - 2 * BLOCK, LAGS - 1))
 

@@ -4,7 +4,7 @@ from ..jit import inner
 from ..layout import Record
 from .levels import discrete
 from .memory import MATURE, active_share, compare, echo, whole_lag
-from .period import best_multiple, fading, find_period, same_period, unexplained
+from .period import best_multiple, fading, find_period, on_calendar, same_period, unexplained
 from .ring import cells_for, seed_ring
 from .rows import UNITS, Channels
 from .state import BLOCK
@@ -39,12 +39,14 @@ def _choose_timekeeper(state: Record, stepped: bool, elapsed: int) -> None:
     """Leave to the levels a cycle whose laps add up their errors, if it switches or a ring explains little.
 
     More is asked of a ring if the stream dwells on levels, so that the last value beats the last lap.
+    Otherwise a day or a week is trusted, though the weather makes its laps differ more and more.
     """
     ring, memory, free = state.ring, state.memory, state.free > 0
     period, wanted = memory.candidate, free and (switches(state.stopwatch) or stepped)
     if period > 0:
         dwells = stepped and (free or memory.mismatch[1] < memory.mismatch[whole_lag(period)])
-        loose = unexplained(memory, period) > (0.3 if dwells else 0.68)
+        left = unexplained(memory, period)
+        loose = left > 0.3 if dwells else left > 0.68 and not on_calendar(period)
         wanted = fading(memory, period) > (0.0 if free or dwells else 0.2) and (
             loose or switches(state.stopwatch)
         )

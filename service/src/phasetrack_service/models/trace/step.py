@@ -167,7 +167,7 @@ def _on_levels(
     verdict.slot = unit if state.learned >= WARM_UP else -1
     verdict.position[0], verdict.departure = unit / UNITS if unit >= 0 else 1.0, 0.0
     lap = max(watch.interval.mean, watch.rest) if watch.interval.count else 0.0
-    verdict.cycle = max(lap, 2 * levels.dwell if levels.dwell > 16 else 0.0)  # a long stay is no change
+    verdict.cycle = max(lap, 2 * levels.dwell if levels.dwell > 32 else 0.0)  # a long stay is no change
     verdict.locked = False
 
 
