@@ -170,7 +170,7 @@ def chain_errors(values, states):
 def compare_chains():
     def cell(levels, branching, stay, noise):
         runs = [
-            chain_errors(*chain(levels, stay, 12_000, noise, branching, seed)) for seed in (100, 101, 102)
+            chain_errors(*chain(levels, stay, 24_000, noise, branching, seed)) for seed in (100, 101, 102)
         ]
         return "{:.1%} ({:.1%})".format(*np.mean(runs, 0))
 
