@@ -8,6 +8,8 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
 
 import grpc
 import numpy as np
@@ -58,25 +60,33 @@ def serve_river(port):
     uvicorn.run(app, host="127.0.0.1", port=port, log_level="error", timeout_keep_alive=600)
 
 
-def serve_empty(port):
+def serve_empty(port, folder):
     async def nothing(request, _context):
         return request
 
+    async def commit_only(request, _context):
+        commit()
+        return request
+
     async def serve():
-        handlers = {"Call": grpc.unary_unary_rpc_method_handler(nothing)}
+        calls = {"Call": nothing, "Commit": commit_only}
+        handlers = {name: grpc.unary_unary_rpc_method_handler(call) for name, call in calls.items()}
         server = grpc.aio.server(handlers=[grpc.method_handlers_generic_handler("Empty", handlers)])
         server.add_insecure_port(f"127.0.0.1:{port}")
         await server.start()
         await server.wait_for_termination()
 
-    uvloop.run(serve())
+    with one_commit(Path(folder, "handler.db")) as commit:
+        uvloop.run(serve())
 
 
 @contextmanager
-def _running(name):
+def _running(name, *arguments):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with subprocess.Popen([sys.executable, "-m", "tests.benchmarks.peers", name, str(port)]) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "tests.benchmarks.peers", name, str(port), *arguments]
+    ) as process:
         try:
             for _ in range(600):
                 with socket.socket() as probe:
@@ -103,10 +113,13 @@ def river_behind_fastapi():
 
 
 @contextmanager
-def empty_handler():
-    with _running("empty") as port, grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
-        call = channel.unary_unary("/Empty/Call")
-        yield lambda: call(bytes(64), timeout=60)
+def empty_handlers(folder):
+    """Gives a call that does nothing, and one that only commits."""
+    with _running("empty", folder) as port, grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
+        yield [
+            partial(channel.unary_unary(f"/Empty/{name}"), bytes(64), timeout=60)
+            for name in ("Call", "Commit")
+        ]
 
 
 @contextmanager
@@ -119,4 +132,4 @@ def one_commit(path):
 
 
 if __name__ == "__main__":
-    {"river": serve_river, "empty": serve_empty}[sys.argv[1]](int(sys.argv[2]))
+    {"river": serve_river, "empty": serve_empty}[sys.argv[1]](int(sys.argv[2]), *sys.argv[3:])

@@ -83,9 +83,13 @@ class Bench:
             *self.times_baseline(fleet, 10_000, budget=5.0),
         )
 
-        with peers.empty_handler() as empty, peers.one_commit(self.folder / "peer.db") as commit:
-            call, write, ours = side_by_side(empty, commit, feeder(meter.observe, 1), rounds=9)
+        with (
+            peers.empty_handlers(self.folder) as handlers,
+            peers.one_commit(self.folder / "peer.db") as commit,
+        ):
+            call, both, write, ours = side_by_side(*handlers, commit, feeder(meter.observe, 1), rounds=9)
         yield "One reading a call, over an empty handler plus one commit", ours / (call + write), 1e6 * ours
+        yield "The same, over a handler that makes that commit itself", ours / both, 1e6 * ours
 
         with self.client.producer() as producer:
 

@@ -1,5 +1,6 @@
 """`phasetrack serve`."""
 
+import gc
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -72,6 +73,8 @@ def serve(
       phasetrack serve --store postgresql://phasetrack@db/maps --cluster 10.0.0.1:6379
       phasetrack serve --listen 0.0.0.0:50051 --tls-cert cert.pem --tls-key key.pem --token-file tokens
     """
+    gc.disable()  # until the server is up: importing and loading make many objects and no garbage
+
     from ..access import Access
     from ..server.config import Config
     from ..server.logs import start_logging

@@ -1,7 +1,7 @@
 """The write path: wait for the maps' turn, check, append to the log, apply, answer. And its replay."""
 
 import time
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -200,7 +200,7 @@ class Ingest:
             raise FormatError(
                 f"log record {position} is too damaged to say whose it is; restore a backup"
             ) from None
-        slots = np.array([fleet.slots.get(name, -1) for name in names])
+        slots = np.fromiter(map(fleet.slots.get, names, repeat(-1)), np.intp, len(names))
         due = np.flatnonzero(slots >= 0)
         due = due[fleet.rows["position"][slots[due]] < position]
         if not len(due):
@@ -219,7 +219,9 @@ class Ingest:
                 return _RECORD_SECONDS
             if len(due) < len(names):
                 # Its receipt went to the store with the other maps' snapshots.
-                entry = entry._replace(names=[names[row] for row in due], batch=entry.batch[due], token=None)
+                entry = entry._replace(
+                    names=[names[row] for row in due.tolist()], batch=entry.batch[due], token=None
+                )
             work = Work(await self._keeper.load(slots[due]), entry.batch, entry.names)
             await self._apply(entry, slots[due], work)
         return _replay_seconds(work)

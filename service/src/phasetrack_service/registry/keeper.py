@@ -61,34 +61,35 @@ class Keeper:
 
     async def fetch(self, slots: Slots, may_refuse: bool) -> None:
         """Bring maps into memory, or set them aside."""
-        fleet, store = self._fleet, self._journal.store
-        rows = fleet.rows[slots]
-        absent = np.unique(slots[(rows["resident"] == 0) & ~rows["damaged"]])
+        fleet = self._fleet
+        absent = np.unique(slots[(fleet.rows["resident"][slots] == 0) & ~fleet.rows["damaged"][slots]])
         for model in {fleet.settings[slot].model for slot in absent.tolist()}:
             await self._workers.compile(model)
         for chunk in self._chunks(absent):
-            size = int(fleet.rows["nominal"][chunk].sum())
-            await self._make_room(size)
-            if may_refuse and fleet.resident_bytes + self._arriving + size > self._budget + _SLACK:
-                raise OverloadedError("the maps in use fill the server's memory budget")
-            self._arriving += size
-            try:
-                names = [fleet.names[slot] for slot in chunk[fleet.rows["has_snapshot"][chunk]].tolist()]
-                stored = await self._journal.read(store.snapshots, names) if names else {}
-                sources = [
-                    stored.get(fleet.names[slot], b"")
-                    if fleet.rows["has_snapshot"][slot]
-                    else fleet.settings[slot]
-                    for slot in chunk.tolist()
-                ]
-                built = await self._workers.call(_build, sources)
-            finally:
-                self._arriving -= size
-            for slot, stream in zip(chunk.tolist(), built, strict=True):
-                if isinstance(stream, Stream):
-                    fleet.place(slot, stream)
-                else:
-                    fleet.set_aside(slot, str(stream))
+            await self._fetch_chunk(chunk, may_refuse)
+
+    async def _fetch_chunk(self, chunk: Slots, may_refuse: bool) -> None:
+        fleet, slots = self._fleet, chunk.tolist()
+        size = int(fleet.rows["nominal"][chunk].sum())
+        await self._make_room(size)
+        if may_refuse and fleet.resident_bytes + self._arriving + size > self._budget + _SLACK:
+            raise OverloadedError("the maps in use fill the server's memory budget")
+        self._arriving += size
+        try:
+            saved = {slot: fleet.names[slot] for slot in chunk[fleet.rows["has_snapshot"][chunk]].tolist()}
+            read = self._journal.store.snapshots
+            stored = await self._journal.read(read, list(saved.values())) if saved else {}
+            sources = [
+                stored.get(saved[slot], b"") if slot in saved else fleet.settings[slot] for slot in slots
+            ]
+            built = await self._workers.call(_build, sources)
+        finally:
+            self._arriving -= size
+        for slot, stream in zip(slots, built, strict=True):
+            if isinstance(stream, Stream):
+                fleet.place(slot, stream)
+            else:
+                fleet.set_aside(slot, str(stream))
 
     def _chunks(self, slots: Slots) -> Iterator[Slots]:
         chunk_of = self._fleet.rows["nominal"][slots].cumsum() // _CHUNK

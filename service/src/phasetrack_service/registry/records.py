@@ -87,9 +87,14 @@ def write_entry(names: list[str], batch: Batch, token: Token | None, arrived: fl
     columns = _Columns(
         values.shape[1], values.data, batch.times.data, batch.local, batch.codes.data, list(batch.labels)
     )
-    frames = seal(names), seal(columns), seal((token, arrived))
-    fingerprint = int.from_bytes(frames[0][4:8] + frames[1][4:8])
-    return Entry(names, batch, token, arrived, fingerprint, b"".join(frames))
+    data = b"".join((seal(names), seal(columns), seal((token, arrived))))
+    return Entry(names, batch, token, arrived, _fingerprint(data), data)
+
+
+def _fingerprint(data: bytes) -> int:
+    """The checksums of an entry's names and columns."""
+    second = _frame_end(data)
+    return int.from_bytes(data[4:8] + data[second + 4 : second + 8])
 
 
 def read_entry(data: bytes) -> Entry:
@@ -103,7 +108,7 @@ def read_entry(data: bytes) -> Entry:
         columns.labels,
     )
     token, arrived = unseal(second[_frame_end(second) :], tuple[Token | None, float])
-    return write_entry(unseal(data, list[str]), batch, token, arrived)
+    return Entry(unseal(data, list[str]), batch, token, arrived, _fingerprint(data), data)
 
 
 class _Answer(msgspec.Struct, array_like=True):

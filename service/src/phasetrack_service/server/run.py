@@ -91,6 +91,7 @@ async def _serve(config: Config, make_backend: Callable[[], Backend]) -> None:
 
         await backend.open()
         gc.freeze()  # what is loaded by now is never garbage, and scanning it would pause every call
+        gc.enable()
         gate.ready.set()
         await report(True)
         _log.info("serving", listen=listen, http=http, tls=bool(tls), tokens=config.access.uses_tokens)

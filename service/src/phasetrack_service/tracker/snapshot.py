@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 
 import msgspec
 
@@ -48,9 +49,8 @@ def decode(data: bytes, trusted: bool) -> tuple[State, int, tuple[Label, ...]]:
     if zlib.crc32(rest) != checksum:
         raise FormatError("the saved map is damaged: its checksum does not match")
     try:
-        header = msgspec.json.decode(rest[:length], type=_Header)
-        if not trusted:
-            _check(header)
+        text = bytes(rest[:length])
+        header = _read_header(text) if trusted else _checked(_read_header.__wrapped__(text))
         if len(rest) - length != size_of(header.settings, header.channels):
             raise InvalidInputError("its size does not fit its settings")
         state = State(header.settings, header.channels, rest[length:])
@@ -61,7 +61,12 @@ def decode(data: bytes, trusted: bool) -> tuple[State, int, tuple[Label, ...]]:
     return state, header.channels, header.labels
 
 
-def _check(header: _Header) -> None:
+@lru_cache(16)  # a fleet's maps share a few
+def _read_header(text: bytes) -> _Header:
+    return msgspec.json.decode(text, type=_Header)
+
+
+def _checked(header: _Header) -> _Header:
     if resolve(msgspec.structs.asdict(header.settings)) != header.settings:
         raise InvalidInputError("its settings are incomplete")
     for label in header.labels:
@@ -69,3 +74,4 @@ def _check(header: _Header) -> None:
     expected = range(24) if header.settings.label_hours else sorted(set(header.labels), key=label_order)
     if len(header.labels) > MAX_LABELS or header.labels != tuple(expected):
         raise InvalidInputError("its labels are too many, repeated or out of order")
+    return header

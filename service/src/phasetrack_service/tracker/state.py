@@ -59,7 +59,10 @@ TRACKER = Layout(
     ),
     changes=Layout(reading=counter(CHANGES), time=moment(CHANGES), ratio=real(CHANGES)),
 )
-_READINGS = struct.Struct(f"<{TRACKER.offset('readings')}xq")
+
+# Two fields are used so often that they are reached directly, ten times sooner than through a record.
+_INTEGER = struct.Struct("<q")
+_READINGS, _ZONE = TRACKER.offset("readings"), TRACKER.offset("clock") + CLOCK.offset("zone")
 
 
 def model_key(model: str) -> int:
@@ -91,16 +94,18 @@ class State:
     def __init__(self, settings: Settings, channels: int, content: bytes | memoryview | None = None) -> None:
         """A new state, or one with the `content` that `dump` gave."""
         size = size_of(settings, channels)
-        block = np.zeros(size + _LINE, np.uint8)
-        start = -block.ctypes.data % _LINE
+        block = (np.zeros if content is None else np.empty)(size + _LINE, np.uint8)
+        address = block.ctypes.data
+        start = -address % _LINE
         self.settings = settings
         self.memory: NDArray[np.uint8] = block[start : start + size]
-        self.address: int = self.memory.ctypes.data
+        self.address: int = address + start
         if content is None:
             self._start(channels)
         else:
             self.memory[:] = np.frombuffer(content, np.uint8)
-        self.tracker.clock.zone = zone_table(settings.timezone).ctypes.data if settings.timezone else 0
+        zone = zone_table(settings.timezone).ctypes.data if settings.timezone else 0
+        _INTEGER.pack_into(self.memory.data, _ZONE, zone)
 
     @property
     def head(self) -> Record:
@@ -112,8 +117,7 @@ class State:
 
     @property
     def readings(self) -> int:
-        """`tracker.readings`, ten times sooner."""
-        return int(_READINGS.unpack_from(self.memory.data)[0])
+        return int(_INTEGER.unpack_from(self.memory.data, _READINGS)[0])
 
     @property
     def weights(self) -> Weights:
@@ -140,7 +144,7 @@ class State:
     def dump(self) -> memoryview:
         """A copy that holds no address."""
         copy = self.memory.copy()
-        np.frombuffer(copy, TRACKER.dtype, 1)["clock"]["zone"] = 0
+        _INTEGER.pack_into(copy.data, _ZONE, 0)
         return copy.data
 
     def fault(self, channels: int, labels: int) -> str | None:
