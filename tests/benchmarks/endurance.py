@@ -6,7 +6,6 @@ Arguments choose sections by name. It reads the server's memory from /proc, so i
 import re
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -47,21 +46,20 @@ def fleet(server):
 
 
 def restart(server):
-    rng, seconds = np.random.default_rng(0), []
+    rng, rows = np.random.default_rng(0), []
     with server.client() as client:
         call = fleet_of(client, 10_000)
-        for _ in range(8):
-            seconds_each(call, budget=rng.uniform(2, 6))
-            server.kill()
-            start = time.perf_counter()
-            server.start()
-            call()
-            seconds.append(time.perf_counter() - start)
-    show(
-        "From a kill until 10,000 busy maps have all answered",
-        ["Median s", "Worst s"],
-        [[np.median(seconds), max(seconds)]],
-    )
+        for how, end, rounds in (
+            ("SIGTERM", server.stop, 3),
+            ("A kill, under all the load it can take", server.kill, 6),
+        ):
+            seconds = []
+            for _ in range(rounds):
+                seconds_each(call, budget=rng.uniform(1, 4))
+                end()
+                seconds.append(np.cumsum([seconds_each(server.start), seconds_each(call)]))
+            rows.append([how, *np.median(seconds, 0), np.max(seconds)])
+    show("A restart with 10,000 maps", ["After", "Serving, s", "All have answered, s", "Worst"], rows)
 
 
 def soak(server):

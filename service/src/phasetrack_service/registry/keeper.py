@@ -20,11 +20,11 @@ from .records import Receipt, seal
 from .turns import Turns
 from .workers import Workers
 
-_CHUNK = 4 << 20
+_CHUNK = 8 << 20
 """Bytes of maps loaded or saved at once. An append waits for one chunk at most."""
 _SLACK = 64 << 20
 """How far maps that are in use may exceed the budget."""
-_REPLAY_SECONDS = 1.5
+_REPLAY_SECONDS = 1.0
 """The log is trimmed when replaying it would take about this long."""
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import lz4.block
+from msgspec.structs import replace
 
 from phasetrack.errors import FormatError, InvalidInputError, StoreError, StoreFullError
 
@@ -97,11 +99,14 @@ class SqliteStore:
 
     def snapshots(self, names: Sequence[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
-        query = "SELECT name, CAST(data AS BLOB) FROM snapshots WHERE name = ?"
+        query = "SELECT CAST(data AS BLOB) FROM snapshots WHERE name = ?"
         with _explained(self._path):
             for name in names:
                 try:
-                    found.update(self._database.execute(query, (name,)))
+                    for (data,) in self._database.execute(query, (name,)):
+                        found[name] = lz4.block.decompress(data)
+                except (lz4.block.LZ4BlockError, ValueError):
+                    continue
                 except sqlite3.DatabaseError as error:
                     if error.sqlite_errorcode != sqlite3.SQLITE_CORRUPT:
                         raise
@@ -117,6 +122,10 @@ class SqliteStore:
                 database.executemany(insert, records)
 
     def commit(self, changes: Commit) -> None:
+        # Snapshots are most of what is written, and the disk is slower than LZ4.
+        changes = replace(
+            changes, snapshots=[(name, lz4.block.compress(data)) for name, data in changes.snapshots]
+        )
         with self._transaction() as database:
             for table, rows, removed in changes.by_table():
                 database.executemany(f"DELETE FROM {table} WHERE name = ?", zip(removed))
