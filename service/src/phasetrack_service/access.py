@@ -3,6 +3,7 @@
 import hmac
 import ssl
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from phasetrack.errors import InvalidInputError, PermissionDeniedError, UnauthenticatedError
@@ -21,7 +22,7 @@ class Access:
         if (self.cert is None) != (self.key is None) or (self.client_ca and not self.cert):
             raise InvalidInputError("TLS needs both --tls-cert and --tls-key")
 
-    @property
+    @cached_property
     def uses_tokens(self) -> bool:
         return bool(self.write_tokens or self.read_tokens)
 

@@ -34,9 +34,9 @@ class Views:
         """What shards had done before they restarted. Without it the counters' sums would fall."""
 
     async def _ask(self, method: str, *arguments: Any) -> list[Any]:
+        calls = (asyncio.wait_for(shard.call(method, *arguments), _PATIENCE) for shard in self._shards)
         try:
-            async with asyncio.timeout(_PATIENCE):
-                return await asyncio.gather(*(shard.call(method, *arguments) for shard in self._shards))
+            return await asyncio.gather(*calls)
         except TimeoutError:
             raise UnavailableError(f"a shard did not answer within {_PATIENCE:g} s") from None
 

@@ -1,20 +1,12 @@
 """The Prometheus metrics. docs/monitoring.md lists them."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache
 from itertools import accumulate
 
 import numpy as np
-from prometheus_client import (
-    CollectorRegistry,
-    Counter,
-    Histogram,
-    Metric,
-    ProcessCollector,
-    disable_created_metrics,
-    generate_latest,
-)
+from prometheus_client import Metric, ProcessCollector, generate_latest
 from prometheus_client.core import (
     CounterMetricFamily,
     GaugeHistogramMetricFamily,
@@ -35,49 +27,51 @@ _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 class Metrics:
     def __init__(self, backend: Backend, cap: int, pattern: str) -> None:
         self._backend, self._cap, self._pattern = backend, cap, pattern
-        self._registry = registry = CollectorRegistry()
-        disable_created_metrics()  # type: ignore[no-untyped-call]
-        ProcessCollector(registry=registry)
-        self._calls = Counter(
-            "phasetrack_rpcs", "Calls that have ended.", ["method", "code"], registry=registry
-        )
-        self._seconds = Histogram(
-            "phasetrack_rpc_duration_seconds",
-            "Time to answer.",
-            ["method"],
-            buckets=SECONDS,
-            registry=registry,
-        )
-        self._refusals = Counter(
-            "phasetrack_refusals", "Calls that were refused.", ["reason"], registry=registry
-        )
-        for reason in _reasons(PhasetrackError):
-            self._refusals.labels(reason)
+        self._process = ProcessCollector(registry=None)
+        self._calls: dict[str, Counter[str]] = {}
+        self._seconds: dict[str, Distribution] = {}
+        self._refusals = dict.fromkeys(_reasons(PhasetrackError), 0)
 
     def recorder(self, method: str) -> Callable[[str, float], None]:
         """A function that counts one call of the method, given its status code and its seconds."""
-        calls, duration = cache(lambda code: self._calls.labels(method, code)), self._seconds.labels(method)
-        calls("OK")
+        calls = self._calls[method] = Counter(OK=0)
+        duration = self._seconds[method] = Distribution.of(SECONDS)
 
         def record(code: str, seconds: float) -> None:
-            calls(code).inc()
-            duration.observe(seconds)
+            calls[code] += 1
+            duration.add(seconds)
 
         return record
 
     def refused(self, reason: str) -> None:
-        self._refusals.labels(reason).inc()
+        self._refusals[reason] += 1
 
     async def scrape(self) -> bytes:
         census = await self._backend.census(self._cap, self._pattern)
-        return await asyncio.to_thread(self._write, census)
+        return await asyncio.to_thread(self._write, list(self._of_calls()), census)
 
-    def _write(self, census: Census) -> bytes:
-        return (
-            generate_latest(self._registry)
-            + generate_latest(_Fleet(census))
-            + "".join(_by_map(census)).encode()
+    def _of_calls(self) -> Iterator[Metric]:
+        calls = CounterMetricFamily("phasetrack_rpcs", "Calls that have ended.", labels=["method", "code"])
+        seconds = HistogramMetricFamily(
+            "phasetrack_rpc_duration_seconds", "Time to answer.", labels=["method"]
         )
+        refusals = CounterMetricFamily("phasetrack_refusals", "Calls that were refused.", labels=["reason"])
+        for method, spread in self._seconds.items():
+            seconds.add_metric([method], _buckets(spread), spread.total)
+            for code, count in self._calls[method].items():
+                calls.add_metric([method, code], count)
+        for reason, count in self._refusals.items():
+            refusals.add_metric([reason], count)
+        yield from (calls, seconds, refusals)
+
+    def _write(self, of_calls: list[Metric], census: Census) -> bytes:
+        families = _Families([*self._process.collect(), *of_calls, *_of_fleet(census)])
+        return generate_latest(families) + "".join(_by_map(census)).encode()
+
+
+class _Families(list[Metric]):
+    def collect(self) -> list[Metric]:
+        return self
 
 
 def _reasons(error: type[PhasetrackError]) -> Iterator[str]:
@@ -86,40 +80,36 @@ def _reasons(error: type[PhasetrackError]) -> Iterator[str]:
         yield from _reasons(kind)
 
 
-class _Fleet:
-    def __init__(self, census: Census) -> None:
-        self._census = census
-
-    def collect(self) -> Iterator[Metric]:
-        census, activity = self._census, self._census.activity
-        yield InfoMetricFamily("phasetrack_build", "The server's release.", {"version": __version__})
-        maps = GaugeMetricFamily("phasetrack_maps", "Maps, by state.", labels=["state"])
-        for state, count in census.maps.items():
-            maps.add_metric([state], count)
-        yield maps
-        for name, text, value in (
-            ("exported_maps", "Maps that have series of their own.", len(census.names)),
-            ("resident_maps", "Maps in memory.", census.resident_maps),
-            ("resident_maps_bytes", "Memory that maps take.", census.resident_bytes),
-            ("store_failing", "1 if the latest write to the store failed.", activity.store_failing),
-        ):
-            yield GaugeMetricFamily(f"phasetrack_{name}", text, value)
-        for name, text, value in (
-            ("readings", "Readings taken.", activity.readings),
-            ("evictions", "Times that a map left memory.", activity.evictions),
-            ("store_failures", "Writes to the store that failed.", activity.store_failures),
-        ):
-            yield CounterMetricFamily(f"phasetrack_{name}", text, value)
-        for name, text, spread in (
-            ("commit_duration_seconds", "Time to make readings durable.", activity.commit_seconds),
-            ("snapshot_duration_seconds", "Time to store a group of maps.", activity.snapshot_seconds),
-        ):
-            yield HistogramMetricFamily(f"phasetrack_{name}", text, _buckets(spread), spread.total)
-        for name, text, spread in (
-            ("fleet_chi", "Maps by their present χ.", census.chi),
-            ("fleet_surprise", "Maps by their latest surprise.", census.surprise),
-        ):
-            yield GaugeHistogramMetricFamily(f"phasetrack_{name}", text, _buckets(spread), spread.total)
+def _of_fleet(census: Census) -> Iterator[Metric]:
+    activity = census.activity
+    yield InfoMetricFamily("phasetrack_build", "The server's release.", {"version": __version__})
+    maps = GaugeMetricFamily("phasetrack_maps", "Maps, by state.", labels=["state"])
+    for state, count in census.maps.items():
+        maps.add_metric([state], count)
+    yield maps
+    for name, text, value in (
+        ("exported_maps", "Maps that have series of their own.", len(census.names)),
+        ("resident_maps", "Maps in memory.", census.resident_maps),
+        ("resident_maps_bytes", "Memory that maps take.", census.resident_bytes),
+        ("store_failing", "1 if the latest write to the store failed.", activity.store_failing),
+    ):
+        yield GaugeMetricFamily(f"phasetrack_{name}", text, value)
+    for name, text, value in (
+        ("readings", "Readings taken.", activity.readings),
+        ("evictions", "Times that a map left memory.", activity.evictions),
+        ("store_failures", "Writes to the store that failed.", activity.store_failures),
+    ):
+        yield CounterMetricFamily(f"phasetrack_{name}", text, value)
+    for name, text, spread in (
+        ("commit_duration_seconds", "Time to make readings durable.", activity.commit_seconds),
+        ("snapshot_duration_seconds", "Time to store a group of maps.", activity.snapshot_seconds),
+    ):
+        yield HistogramMetricFamily(f"phasetrack_{name}", text, _buckets(spread), spread.total)
+    for name, text, spread in (
+        ("fleet_chi", "Maps by their present χ.", census.chi),
+        ("fleet_surprise", "Maps by their latest surprise.", census.surprise),
+    ):
+        yield GaugeHistogramMetricFamily(f"phasetrack_{name}", text, _buckets(spread), spread.total)
 
 
 def _buckets(spread: Distribution) -> list[tuple[str, float]]:

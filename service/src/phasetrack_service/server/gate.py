@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections import Counter
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import grpc
@@ -35,31 +34,56 @@ class _Room:
 
     def __init__(self, limit: int, each: int, what: str) -> None:
         self._limit, self._each, self._what = limit, max(each, 1), what
-        self._total = 0
-        self._held: Counter[str] = Counter()
+        self.total = 0
+        self._held: dict[str, int] = {}
 
     def take(self, client: str, amount: int) -> None:
-        if self._held[client] >= self._each:
+        held = self._held.get(client, 0)
+        if held >= self._each:
             raise OverloadedError(f"this client has too many {self._what}")
-        if self._total >= self._limit:
+        if self.total >= self._limit:
             raise OverloadedError(f"the server has too many {self._what}")
-        self._total += amount
-        self._held[client] += amount
+        self.total += amount
+        self._held[client] = held + amount
 
     def release(self, client: str, amount: int) -> None:
-        self._total -= amount
-        self._held[client] -= amount
-        if not self._held[client]:
-            del self._held[client]
+        self.total -= amount
+        if held := self._held.pop(client) - amount:
+            self._held[client] = held
+
+
+class _Uninterrupted:
+    """Puts off cancelling this task, as gRPC does when a client leaves, until the block ends.
+
+    `asyncio.shield` would cost every call a second task and two more turns of the loop. `asyncio.timeout`
+    is put off too, so whatever needs a time limit in the block needs a task of its own.
+    """
+
+    _cancelled = False
+
+    def __init__(self, task: Any) -> None:
+        self._task = task
+
+    def __enter__(self) -> None:
+        self._task.cancel = self._note
+
+    def _note(self, *_: object, **__: object) -> bool:
+        self._cancelled = True
+        return True
+
+    def __exit__(self, *_: object) -> None:
+        del self._task.cancel
+        if self._cancelled:
+            raise asyncio.CancelledError
 
 
 class Gate:
     def __init__(self, access: Access, metrics: Metrics, queue_bytes: int, max_streams: int) -> None:
-        self._access, self._metrics = access, metrics
+        self._access, self._metrics, self._loop = access, metrics, asyncio.get_running_loop()
         self._queue = _Room(queue_bytes, queue_bytes // _CLIENT_SHARE, "calls waiting")
         self._streams = _Room(max_streams, max_streams // 2, "open streams")
-        self._running: set[asyncio.Task[Any]] = set()
-        self._draining = False
+        self._drained: asyncio.Event | None = None
+        """Made when draining begins."""
         self.ready = asyncio.Event()
         """Calls that come while the maps are being loaded wait for this."""
 
@@ -111,27 +135,23 @@ class Gate:
             metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
             self._access.check(bearer_token(metadata.get("authorization", "")), writing)
 
-    def run(
-        self, context: Context, weight: int, work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any
-    ) -> "asyncio.Future[T]":
+    async def run(
+        self, context: Context, weight: int, work: Callable[..., Awaitable[T]], *arguments: Any
+    ) -> T:
         """Run work to its end even if the caller leaves, and count it against the caller until then."""
-        if self._draining:
+        if self._drained:
             raise UnavailableError("the server is shutting down")
         client = context.peer()
         self._queue.take(client, weight)
-
-        async def run() -> T:
-            try:
+        try:
+            with _Uninterrupted(asyncio.current_task(self._loop)):
                 if not self.ready.is_set():
                     await self.ready.wait()
                 return await work(*arguments)
-            finally:
-                self._queue.release(client, weight)
-                self._running.discard(task)
-
-        task = asyncio.create_task(run())
-        self._running.add(task)
-        return asyncio.shield(task)
+        finally:
+            self._queue.release(client, weight)
+            if self._drained and not self._queue.total:
+                self._drained.set()
 
     async def _refuse(
         self, context: Context, error: Exception, record: Callable[[str, float], None], start: float
@@ -147,6 +167,6 @@ class Gate:
 
     async def drain(self) -> None:
         """Refuse new work, and finish what was let in."""
-        self._draining = True
-        if self._running:
-            await asyncio.wait(self._running)
+        self._drained = asyncio.Event()
+        if self._queue.total:
+            await self._drained.wait()
