@@ -3,10 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phasetrack import Observations
+from phasetrack.answers import read_response, write_answer, write_response
 from phasetrack.batch import Batch
 from phasetrack.columns import read_observations, read_readings, write_observations, write_readings
 from phasetrack.observations import CHANGE, FORECAST, LABEL, PHASE, POSITION, SKIPPED
 from phasetrack.v1 import types_pb2 as pb
+from phasetrack.v1.service_pb2 import ObserveResponse
 
 SHAPES = st.integers(0, 300), st.integers(1, 8), st.integers(0, 99)
 
@@ -21,27 +23,41 @@ def test_readings_are_the_bytes_that_protobuf_would_parse(count, channels, seed)
         batch.values.ravel().tolist(),
         batch.times.tolist(),
     )
-    back = read_readings(message)
+    back = read_readings(message, count)
     assert np.array_equal(back.values, batch.values)
     assert [[*back.labels, None][code] for code in back.codes] == (labels.tolist() if batch.labels else [])
 
 
-@given(*SHAPES, st.integers(1, 2))
-def test_observations_come_back_equal(count, channels, seed, dimensions):
+def random_answers(count, channels, seed, dimensions, labels):
     rng = np.random.default_rng(seed)
     table = rng.random((FORECAST + channels, count))
     table[[CHANGE, SKIPPED]] = rng.integers(2, size=(2, count))
     table[[PHASE, LABEL]] = rng.choice([-1, 1, 3], (2, count))
     table[POSITION + dimensions : POSITION + 2] = np.nan
-    out = Observations(table, dimensions, ["unused", 5, "also unused", "on"])
+    if not labels:
+        table[LABEL] = -1
+    return Observations(table, dimensions, labels)
+
+
+@given(*SHAPES, st.integers(1, 2))
+def test_observations_come_back_equal(count, channels, seed, dimensions):
+    out = random_answers(count, channels, seed, dimensions, ["unused", 5, "also unused", "on"])
     back = read_observations(pb.Observations.FromString(write_observations(out)))
     assert back == out
     assert set(back.labels) <= {5, "on"}
     assert back.to_dataframe().equals(out.to_dataframe())
 
 
+@given(*(st.integers(1, 2),) * 3, st.integers(0, 99), st.booleans(), st.integers(0, 2**63 - 1))
+def test_the_fixed_form_of_one_answer_is_the_general_one(count, channels, dimensions, seed, labelled, steps):
+    out = random_answers(count, channels, seed, dimensions, list("abcd") if labelled else [])
+    data = write_response(out, steps)
+    assert data.startswith(write_answer(out))
+    message = ObserveResponse.FromString(data)
+    assert message.steps == steps
+    assert read_response(data) == read_response(message.SerializeToString()) == out
+
+
 def test_unpacked_values_are_read():
-    assert (
-        read_readings(pb.Readings.FromString((b"\x09" + np.float64(2.5).tobytes()) * 2)).values.tolist()
-        == [[2.5]] * 2
-    )
+    message = pb.Readings.FromString((b"\x09" + np.float64(2.5).tobytes()) * 2)
+    assert read_readings(message, 2).values.tolist() == [[2.5]] * 2

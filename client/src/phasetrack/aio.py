@@ -9,6 +9,7 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import ArrayLike, NDArray
 
+from .answers import read_response
 from .batch import Batch
 from .columns import field, read_observations, write_readings
 from .connection import DEFAULT_ADDRESS, FAILURES, Connection, ConnectionOptions, File
@@ -28,11 +29,19 @@ from .v1 import service_pb2 as pb
 M = TypeVar("M", bound=Message)
 
 _READINGS = pb.ObserveRequest.READINGS_FIELD_NUMBER  # the same in every request that has readings
+_WRITER = pb.ObserveRequest.WRITER_FIELD_NUMBER
 
 
-async def _ask(connection: Connection, request: Message, response: type[M], batch: Batch | None = None) -> M:
+async def _ask(connection: Connection, request: Message, response: type[M], more: bytes = b"") -> M:
+    """`more` is further fields of the request, already written."""
     method = request.DESCRIPTOR.name.removesuffix("Request")
-    return response.FromString(await connection.call(method, _encode(request, batch)))
+    return response.FromString(await connection.call(method, request.SerializeToString() + more))
+
+
+async def _ask_once(connection: Connection, request: Any, response: type[M], more: bytes = b"") -> M:
+    """Under a writer's number, so that a retry does not apply again."""
+    with connection.writer() as writer:
+        return await _ask(connection, request, response, more + field(request.WRITER_FIELD_NUMBER, writer))
 
 
 def _request(kind: type[M], **fields: Any) -> M:
@@ -45,21 +54,24 @@ def _request(kind: type[M], **fields: Any) -> M:
         ) from None
 
 
-def _encode(request: Message, batch: Batch | None) -> bytes:
-    return request.SerializeToString() + (b"" if batch is None else field(_READINGS, write_readings(batch)))
+def _readings(batch: Batch) -> bytes:
+    return field(_READINGS, write_readings(batch))
 
 
 async def _in_parts(
     batch: Batch, size: int, send: Callable[[int, Batch], Awaitable[Observations]]
 ) -> Observations:
-    parts: list[Observations] = []
-    try:
-        for part in batch.split(size):
-            parts.append(await send(len(parts) * size, part))
-    except PhasetrackError as error:
-        if parts:
-            raise type(error)(f"{error} (the first {len(parts) * size:,} readings were applied)") from None
-        raise
+    """Each part lists all the labels, so that too many are refused with the first."""
+    if len(batch.values) <= size:
+        return await send(0, batch)
+    parts = []
+    for start in range(0, len(batch), size):
+        try:
+            parts.append(await send(start, batch[start : start + size]))
+        except PhasetrackError as error:
+            if start:
+                raise type(error)(f"{error} (the first {start:,} readings were applied)") from None
+            raise
     return Observations.join(parts)
 
 
@@ -120,16 +132,13 @@ class AsyncClient:
             request.page_token = page.next_page_token
 
     async def delete_map(self, name: str) -> None:
-        with self._connection.writer() as writer:
-            request = pb.DeleteMapRequest(name=check_name(name), writer=writer)
-            await _ask(self._connection, request, pb.DeleteMapResponse)
+        await _ask_once(self._connection, pb.DeleteMapRequest(name=check_name(name)), pb.DeleteMapResponse)
 
     async def import_map(self, name: str, saved: bytes | File) -> "AsyncMap":
         """Serve a map that was exported or saved, given its bytes or its file, under a new name."""
         data = Path(saved).read_bytes() if isinstance(saved, str | os.PathLike) else bytes(saved)
-        with self._connection.writer() as writer:
-            request = pb.ImportMapRequest(name=check_name(name), data=data, writer=writer)
-            await _ask(self._connection, request, pb.ImportMapResponse)
+        request = pb.ImportMapRequest(name=check_name(name), data=data)
+        await _ask_once(self._connection, request, pb.ImportMapResponse)
         return AsyncMap(self._connection, name)
 
     async def observe_many(
@@ -141,9 +150,8 @@ class AsyncClient:
             raise InvalidInputError(f"unequal lengths: {len(listed)} names and {len(batch)} values")
 
         async def send(start: int, part: Batch) -> Observations:
-            with self._connection.writer() as writer:
-                request = pb.ObserveManyRequest(names=listed[start : start + len(part)], writer=writer)
-                response = await _ask(self._connection, request, pb.ObserveManyResponse, part)
+            request = pb.ObserveManyRequest(names=listed[start : start + len(part)])
+            response = await _ask_once(self._connection, request, pb.ObserveManyResponse, _readings(part))
             return read_observations(response.observations)
 
         return await _in_parts(batch, MAX_NAMES, send)
@@ -157,7 +165,7 @@ class AsyncMap:
     """One served map. It has the methods of the embedded `Tracker`, and gives the same answers."""
 
     def __init__(self, connection: Connection, name: str, stream: Reopening | None = None) -> None:
-        self.name = name
+        self.name, self._named = name, pb.ObserveRequest(name=name).SerializeToString()
         self._connection, self._stream = connection, stream
         self._in_order = connection.transport.lock()
 
@@ -172,12 +180,14 @@ class AsyncMap:
 
         async def send(_start: int, part: Batch) -> Observations:
             nonlocal expected_steps
-            with self._connection.writer() as writer:
-                request = pb.ObserveRequest(name=self.name, writer=writer, expected_steps=expected_steps)
-                response = pb.ObserveResponse.FromString(await self._send(_encode(request, part)))
+            request = self._named + _readings(part)
             if expected_steps is not None:
-                expected_steps = response.steps
-            return read_observations(response.observations)
+                request += _request(pb.ObserveRequest, expected_steps=expected_steps).SerializeToString()
+            with self._connection.writer() as writer:
+                response = await self._send(request + field(_WRITER, writer))
+            if expected_steps is not None:
+                expected_steps = pb.ObserveResponse.FromString(response).steps
+            return read_response(response)
 
         async with self._in_order:
             return await _in_parts(batch, MAX_BATCH, send)
@@ -211,7 +221,7 @@ class AsyncMap:
                 f"at most {MAX_CLASSIFIED:,} readings are classified at once; export the map for more"
             )
         response = await _ask(
-            self._connection, pb.ClassifyRequest(name=self.name), pb.ClassifyResponse, batch
+            self._connection, pb.ClassifyRequest(name=self.name), pb.ClassifyResponse, _readings(batch)
         )
         return read_observations(response.observations)
 
@@ -263,9 +273,8 @@ class AsyncMap:
         write_whole(path, await self.export())
 
     async def clone(self, new_name: str) -> "AsyncMap":
-        with self._connection.writer() as writer:
-            request = pb.CloneMapRequest(name=self.name, new_name=check_name(new_name), writer=writer)
-            await _ask(self._connection, request, pb.CloneMapResponse)
+        request = pb.CloneMapRequest(name=self.name, new_name=check_name(new_name))
+        await _ask_once(self._connection, request, pb.CloneMapResponse)
         return AsyncMap(self._connection, new_name)
 
     async def watch(self) -> AsyncWatch:

@@ -1,8 +1,7 @@
 """Readings as checked columns, from lists, NumPy arrays or pandas objects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from numbers import Real
 from typing import Any, Self
 
 import msgspec
@@ -10,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import InvalidInputError, LimitError
-from .limits import MAX_CHANNELS, MAX_LABEL_LENGTH, MAX_LABELS, MAX_MAGNITUDE
+from .labels import check_label, check_label_count, encode_labels
+from .limits import MAX_CHANNELS, MAX_MAGNITUDE
 from .types import Label
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -41,23 +41,14 @@ class Batch(msgspec.Struct, gc=False):
             batch.times, batch.local = _times(timestamps)
             batch._check_length("timestamps", batch.times)
         if labels is not None:
-            batch.codes, batch.labels = _coded(labels)
+            batch.codes, batch.labels = encode_labels(labels)
             batch._check_length("labels", batch.codes)
-        return batch.checked()
+        _check_values(batch.values)
+        return batch
 
     def checked(self) -> Self:
-        values = self.values
-        if not 1 <= values.shape[1] <= MAX_CHANNELS:
-            raise LimitError(f"a reading has 1 to {MAX_CHANNELS} channels, not {values.shape[1]}")
-        # One reading a call is common, and a NumPy reduction would cost more than the model's step.
-        if values.size != 1 or abs(values.item()) > MAX_MAGNITUDE:
-            wild = np.abs(values) > MAX_MAGNITUDE
-            if wild.any():
-                row, channel = np.argwhere(wild)[0]
-                raise InvalidInputError(
-                    f"value {row} is {values[row, channel]}: a reading cannot be infinite or beyond "
-                    f"±{MAX_MAGNITUDE:g}; use NaN for a missing one"
-                )
+        """For columns that did not come through `of`."""
+        _check_values(self.values)
         if len(self.times):
             self._check_length("timestamps", self.times)
             _check_times(self.times)
@@ -77,12 +68,13 @@ class Batch(msgspec.Struct, gc=False):
         times, codes = (column[rows] if len(column) else column for column in (self.times, self.codes))
         return Batch(self.values[rows], times, self.local, codes, self.labels)  # type: ignore[arg-type]
 
-    def split(self, size: int) -> Iterator["Batch"]:
-        """At least one part. Each lists all the labels, so that too many are refused with the first."""
-        if len(self) <= size:
-            yield self
-        else:
-            yield from (self[start : start + size] for start in range(0, len(self), size))
+
+def _extent(column: NDArray[Any]) -> tuple[Any, Any]:
+    """The least and the greatest. A call often has one reading, and two reductions outweigh its step."""
+    if column.size == 1:
+        only = column.item()
+        return only, only
+    return (column.min(), column.max()) if column.size else (0, 0)
 
 
 def _rows(values: Any) -> NDArray[np.float64]:
@@ -100,6 +92,20 @@ def _rows(values: Any) -> NDArray[np.float64]:
     return rows if rows.ndim == 2 else rows.reshape(-1, 1)
 
 
+def _check_values(values: NDArray[np.float64]) -> None:
+    if not 1 <= values.shape[1] <= MAX_CHANNELS:
+        raise LimitError(f"a reading has 1 to {MAX_CHANNELS} channels, not {values.shape[1]}")
+    if values.size == 1 and abs(values.item()) <= MAX_MAGNITUDE:
+        return
+    wild = np.abs(values) > MAX_MAGNITUDE
+    if wild.any():
+        row, channel = np.argwhere(wild)[0]
+        raise InvalidInputError(
+            f"value {row} is {values[row, channel]}: a reading cannot be infinite or beyond "
+            f"±{MAX_MAGNITUDE:g}; use NaN for a missing one"
+        )
+
+
 def _times(timestamps: Any) -> tuple[NDArray[np.int64], bool]:
     """Microseconds, and whether they lack a zone. Numbers are seconds since 1970."""
     # NumPy gets a zoned column of pandas, polars or Arrow in UTC, with no sign that it had a zone.
@@ -110,23 +116,25 @@ def _times(timestamps: Any) -> tuple[NDArray[np.int64], bool]:
         if stamps.ndim != 1:
             raise ValueError("they must be one column")
         if stamps.dtype.kind in "iuf":
-            times = np.rint(stamps * 1e6)
-            _check_times(times)
-            return times.astype(np.int64), False
-        if stamps.dtype.kind == "M":
-            return stamps.astype("M8[us]").view(np.int64), not zoned
-        moments = list(map(_moment, stamps.tolist()))
-        naive = {moment.tzinfo is None for moment in moments}
-        if len(naive) > 1:
-            raise ValueError("some have a time zone and some have none")
-        epoch = EPOCH.replace(tzinfo=None) if True in naive else EPOCH
-        return np.array([(moment - epoch) // MICROSECOND for moment in moments], np.int64), True in naive
-    except InvalidInputError:
-        raise
+            times, local = np.rint(stamps * 1e6), False
+        elif stamps.dtype.kind == "M":
+            times, local = stamps.astype("M8[us]", copy=False).view(np.int64), not zoned
+        else:
+            times, local = _from_moments(list(map(_moment, stamps.tolist())))
     except (TypeError, ValueError) as error:
         raise InvalidInputError(
             f"timestamps must be datetimes, ISO 8601 text or seconds since 1970: {error}"
         ) from None
+    _check_times(times)
+    return times.astype(np.int64, copy=False), local
+
+
+def _from_moments(moments: list[datetime]) -> tuple[NDArray[np.int64], bool]:
+    naive = {moment.tzinfo is None for moment in moments}
+    if len(naive) > 1:
+        raise ValueError("some have a time zone and some have none")
+    epoch = EPOCH.replace(tzinfo=None) if True in naive else EPOCH
+    return np.array([(moment - epoch) // MICROSECOND for moment in moments], np.int64), True in naive
 
 
 def _moment(stamp: Any) -> datetime:
@@ -140,72 +148,19 @@ def _moment(stamp: Any) -> datetime:
 
 
 def _check_times(times: NDArray[Any]) -> None:
-    usable = (times >= EARLIEST) & (times <= LATEST)
-    if not usable.all():
+    first, last = _extent(times)
+    if not EARLIEST <= first <= last <= LATEST:
+        usable = (times >= EARLIEST) & (times <= LATEST)
         raise InvalidInputError(
             f"timestamp {usable.argmin()} is missing or outside the years 1000 to 9998; "
             "a number counts seconds since 1970"
         )
 
 
-def _coded(labels: Any) -> tuple[NDArray[np.int32], list[Label]]:
-    if hasattr(labels, "isna"):
-        missing = np.asarray(labels.isna())
-        labels = (
-            np.where(missing, np.array(None), labels.to_numpy(object)) if missing.any() else labels.to_numpy()
-        )
-    distinct, places = _distinct(labels)
-    names: dict[Label, int] = {}
-    codes = [-1 if name is None else names.setdefault(name, len(names)) for name in map(_label, distinct)]
-    return np.array(codes, np.int32).take(places), list(names)
-
-
-def _distinct(column: Any) -> tuple[list[Any], NDArray[np.intp]]:
-    """Items, and the place of each entry among them."""
-    if isinstance(column, np.ndarray) and column.ndim == 1 and column.dtype.kind == "i" and len(column) > 64:
-        low = int(column.min())
-        if int(column.max()) - low < len(column):  # counting is five times quicker than hashing
-            places = column.astype(np.intp) - low
-            return [low + k if n else None for k, n in enumerate(np.bincount(places).tolist())], places
-    items = column.tolist() if isinstance(column, np.ndarray) else column
-    try:
-        items = [items] if isinstance(items, str | Real) else list(items)
-        index = {item: place for place, item in enumerate(dict.fromkeys(items))}
-    except TypeError:
-        raise InvalidInputError("labels must be one column of integers or strings") from None
-    return list(index), np.fromiter(map(index.__getitem__, items), np.intp, len(items))
-
-
-def _label(item: Any) -> Label | None:
-    """None, NaN, -1 and the empty string mean no label."""
-    item = item.item() if isinstance(item, np.generic) else item
-    if item is None or (isinstance(item, str | int | float) and (item != item or item in (-1, ""))):
-        return None
-    if isinstance(item, str):
-        return str(item)
-    if isinstance(item, int) or (isinstance(item, float) and item.is_integer()):
-        return int(item)
-    raise InvalidInputError(f"a label is an integer or a string, not {item!r:.40}")
-
-
-def check_label(label: Label) -> None:
-    if isinstance(label, int):
-        if not -(2**63) <= label < 2**63:
-            raise LimitError("an integer label must fit in 64 bits")
-    elif len(label) > MAX_LABEL_LENGTH:
-        raise LimitError(f"a label has at most {MAX_LABEL_LENGTH} characters, not {len(label)}")
-    elif label.encode(errors="replace").decode() != label:
-        raise InvalidInputError(f"the label {label!r} is not valid Unicode")
-
-
-def check_label_count(count: int) -> None:
-    if count > MAX_LABELS:
-        raise LimitError(f"a map has at most {MAX_LABELS} distinct labels, and this would make {count}")
-
-
 def _check_labels(codes: NDArray[np.int32], labels: Sequence[Label]) -> None:
     check_label_count(len(labels))
     for label in labels:
         check_label(label)
-    if len(codes) and not -1 <= codes.min() <= codes.max() < len(labels):
+    low, high = _extent(codes)
+    if len(codes) and not -1 <= low <= high < len(labels):
         raise InvalidInputError(f"label indexes must be from -1 to {len(labels) - 1}")

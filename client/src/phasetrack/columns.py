@@ -5,13 +5,17 @@ array's bytes behind a tag and a length, and concatenated messages merge, so col
 They are always parsed by protobuf itself, which also accepts the unpacked form.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from google.protobuf.message import Message
 
-from .batch import Batch, check_label_count
-from .errors import InvalidInputError
-from .messages import label_message, to_plain
+from .batch import Batch
+from .errors import InvalidInputError, LimitError
+from .labels import check_label_count
+from .limits import MAX_LABELS
+from .messages import label_message, label_of
 from .observations import (
     CHANGE,
     CONFIDENCE,
@@ -23,6 +27,7 @@ from .observations import (
     SURPRISE,
     Observations,
 )
+from .types import Label
 from .v1 import types_pb2 as pb
 
 _R, _O = pb.Readings, pb.Observations
@@ -30,11 +35,37 @@ _R, _O = pb.Readings, pb.Observations
 
 def field(number: int, content: bytes) -> bytes:
     """A length-delimited field, numbered below 16: a packed column or a nested message."""
-    head, length = [number << 3 | 2], len(content)
-    while length > 127:
-        head.append(length & 127 | 128)
-        length >>= 7
-    return bytes((*head, length)) + content
+    return _head(number, len(content)) + content
+
+
+def integer(number: int, value: int) -> bytes:
+    """A field, numbered below 16, that holds a count."""
+    return _tagged(number << 3, value)
+
+
+@lru_cache(256)
+def _head(number: int, length: int) -> bytes:
+    return _tagged(number << 3 | 2, length)
+
+
+def _tagged(tag: int, value: int) -> bytes:
+    data = [tag]
+    while value > 127:
+        data.append(value & 127 | 128)
+        value >>= 7
+    data.append(value)
+    return bytes(data)
+
+
+@lru_cache(256)
+def _written(kind: type[Message], **fields: Any) -> bytes:
+    """The scalars of a message, which seldom differ from one call to the next."""
+    return kind(**fields).SerializeToString()
+
+
+@lru_cache(2 * MAX_LABELS)
+def _label_field(number: int, label: Label) -> bytes:
+    return field(number, label_message(label).SerializeToString())
 
 
 def _column(repeated: Any) -> Any:
@@ -43,31 +74,30 @@ def _column(repeated: Any) -> Any:
 
 
 def write_readings(batch: Batch) -> bytes:
-    labels = [label_message(label) for label in batch.labels]
-    parts = [
-        _R(channels=batch.values.shape[1], local_time=batch.local, labels=labels).SerializeToString(),
-        field(_R.VALUES_FIELD_NUMBER, batch.values.tobytes()),
-    ]
+    data = _written(_R, channels=batch.values.shape[1], local_time=batch.local)
+    data += field(_R.VALUES_FIELD_NUMBER, batch.values.tobytes())
     if len(batch.times):
-        parts.append(field(_R.TIMESTAMPS_FIELD_NUMBER, batch.times.tobytes()))
-    if labels:
-        parts.append(field(_R.LABEL_INDEXES_FIELD_NUMBER, batch.codes.tobytes()))
-    return b"".join(parts)
+        data += field(_R.TIMESTAMPS_FIELD_NUMBER, batch.times.tobytes())
+    if batch.labels:
+        data += b"".join([_label_field(_R.LABELS_FIELD_NUMBER, label) for label in batch.labels])
+        data += field(_R.LABEL_INDEXES_FIELD_NUMBER, batch.codes.tobytes())
+    return data
 
 
-def read_readings(message: pb.Readings) -> Batch:
-    values, channels = np.array(_column(message.values), np.float64), message.channels or 1
-    if len(values) % channels:
-        raise InvalidInputError(f"{len(values)} values do not make whole readings of {channels} channels")
-    batch = Batch(values.reshape(-1, channels), local=message.local_time)
-    if message.timestamps:
-        batch.times = np.array(_column(message.timestamps), np.int64)
-    if message.label_indexes or message.labels:
-        check_label_count(len(message.labels))  # before the slow conversion
-        batch.codes, batch.labels = (
-            np.array(_column(message.label_indexes), np.int32),
-            to_plain(message.labels),
-        )
+def read_readings(message: pb.Readings, limit: int) -> Batch:
+    given, channels = message.values, message.channels or 1
+    count, spare = divmod(len(given), channels)
+    if count > limit:
+        raise LimitError(f"the readings in one message must be from 0 to {limit:,}, not {count:,}")
+    if spare:
+        raise InvalidInputError(f"{len(given)} values do not make whole readings of {channels} channels")
+    batch = Batch(np.array(_column(given), np.float64).reshape(count, channels), local=message.local_time)
+    if times := message.timestamps:
+        batch.times = np.array(_column(times), np.int64)
+    codes, labels = message.label_indexes, message.labels
+    if codes or labels:
+        check_label_count(len(labels))  # before the slow conversion
+        batch.codes, batch.labels = np.array(_column(codes), np.int32), list(map(label_of, labels))
     return batch.checked()
 
 
@@ -75,7 +105,7 @@ def write_observations(out: Observations) -> bytes:
     table = out.table
     flags = table[CHANGE : SKIPPED + 1].astype(np.bool_)
     parts = [
-        _O(channels=len(table) - FORECAST, dimensions=out.dimensions).SerializeToString(),
+        _written(_O, channels=len(table) - FORECAST, dimensions=out.dimensions),
         field(_O.PHASE_FIELD_NUMBER, table[PHASE].astype(np.int64).tobytes()),
         field(_O.CONFIDENCE_FIELD_NUMBER, table[CONFIDENCE].tobytes()),
         field(_O.SURPRISE_FIELD_NUMBER, table[SURPRISE].tobytes()),
@@ -89,18 +119,17 @@ def write_observations(out: Observations) -> bytes:
         codes = table[LABEL].astype(np.intp) + 1
         used = np.zeros(len(out.labels) + 1, np.bool_)
         used[codes] = used[0] = True
-        labels = [label_message(out.labels[code]) for code in np.flatnonzero(used[1:]).tolist()]
-        parts.append(_O(labels=labels).SerializeToString())
+        parts += [_label_field(_O.LABELS_FIELD_NUMBER, out.labels[k]) for k in used[1:].nonzero()[0].tolist()]
         parts.append(field(_O.LABEL_INDEXES_FIELD_NUMBER, (used.cumsum(dtype=np.int32) - 2)[codes].tobytes()))
     return b"".join(parts)
 
 
 def read_observations(message: pb.Observations) -> Observations:
-    count, channels, dimensions = len(message.phase), message.channels, message.dimensions
+    count, channels = len(message.phase), message.channels
     table = np.empty((FORECAST + channels, count))
     table[POSITION + 1], table[LABEL] = np.nan, -1
     columns: tuple[tuple[int, int, Any], ...] = (
-        (POSITION, dimensions, message.position),
+        (POSITION, message.dimensions, message.position),
         (PHASE, 1, message.phase),
         (CONFIDENCE, 1, message.confidence),
         (SURPRISE, 1, message.surprise),
@@ -114,4 +143,4 @@ def read_observations(message: pb.Observations) -> Observations:
             table[row] = _column(repeated)
         elif repeated:
             table[row : row + width] = np.reshape(_column(repeated), (count, width)).T
-    return Observations(table, dimensions, to_plain(message.labels) if message.labels else ())
+    return Observations(table, message.dimensions, list(map(label_of, message.labels)))

@@ -5,8 +5,7 @@ import os
 import random
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, TypeVar
 from urllib.parse import urlsplit
@@ -14,6 +13,7 @@ from urllib.parse import urlsplit
 import grpc
 
 from . import errors
+from .columns import integer
 from .limits import MAX_MESSAGE_BYTES
 from .messages import REASON_KEY
 from .transport import Connect, Duplex
@@ -30,6 +30,8 @@ _OPTIONS = (
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.minimal_stack", 1),  # among other things no retries, which are `Connection.retry`'s
+    ("grpc.enable_channelz", 0),
     ("grpc.use_local_subchannel_pool", 1),  # a connection of its own, which the server treats as one client
 )
 _BY_REASON = {
@@ -71,6 +73,18 @@ class ConnectionOptions(TypedDict, total=False):
     """Let the token leave this machine without TLS."""
 
 
+class _Lease:
+    def __init__(self, idle: list["_Lease"]) -> None:
+        self._idle, self._id, self._sequence = idle, Writer(id=uuid.uuid4().hex).SerializeToString(), 0
+
+    def __enter__(self) -> bytes:
+        self._sequence += 1
+        return self._id + integer(Writer.SEQUENCE_FIELD_NUMBER, self._sequence)
+
+    def __exit__(self, *_: object) -> None:
+        self._idle.append(self)
+
+
 class Connection:
     def __init__(
         self,
@@ -100,25 +114,19 @@ class Connection:
         proxy = "grpc.enable_http_proxy", int(not is_loopback(address))
         self.transport = connect(address, credentials, (*_OPTIONS, proxy))
         self._metadata = (("authorization", f"Bearer {token}"),) if token else None
-        self._idle: list[Writer] = []
+        self._idle: list[_Lease] = []
         self._closed = False
 
     async def close(self) -> None:
         self._closed = True
         await self.transport.close()
 
-    @contextmanager
-    def writer(self) -> Iterator[Writer]:
-        """The next number of a writer that has no call under way."""
+    def writer(self) -> "_Lease":
+        """Gives a `Writer` message: the next number of a writer that has no call under way."""
         try:
-            writer = self._idle.pop()
+            return self._idle.pop()
         except IndexError:
-            writer = Writer(id=uuid.uuid4().hex)
-        writer.sequence += 1
-        try:
-            yield writer
-        finally:
-            self._idle.append(writer)
+            return _Lease(self._idle)
 
     def call(self, method: str, request: bytes) -> Awaitable[bytes]:
         return self.retry(lambda left: self.transport.call(method, request, left, self._metadata))

@@ -22,6 +22,13 @@ def label_message(label: Label) -> pb.Label:
     return pb.Label(text=label) if isinstance(label, str) else pb.Label(number=label)
 
 
+def label_of(message: pb.Label) -> Label:
+    kind = message.WhichOneof("kind")
+    if kind is None:
+        raise InvalidInputError("a label needs a number or a text")
+    return message.text if kind == "text" else message.number
+
+
 def to_fields(value: Any) -> Any:
     """What a message's constructor takes for a struct, or for a list or a mapping of them."""
     if isinstance(value, msgspec.Struct):
@@ -38,10 +45,7 @@ def to_fields(value: Any) -> Any:
 def to_plain(value: Any) -> Any:
     """A message as plain values, without the fields that are absent."""
     if isinstance(value, pb.Label):
-        kind = value.WhichOneof("kind")
-        if kind is None:
-            raise InvalidInputError("a label needs a number or a text")
-        return getattr(value, kind)
+        return label_of(value)
     if isinstance(value, Timestamp):
         return value.ToDatetime(UTC)
     if isinstance(value, Message):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .columns import read_observations, read_readings
 from .connection import FAILURES, Connection
 from .errors import UnavailableError
+from .limits import MAX_BATCH
 from .observations import Observations
 from .transport import Duplex
 from .v1 import service_pb2 as pb
@@ -93,7 +94,8 @@ class AsyncWatch:
 
     def _update(self, response: bytes) -> Update:
         message = pb.WatchMapResponse.FromString(response)
-        batch, missed = read_readings(message.readings), max(message.step - self._request.from_step, 0)
+        batch = read_readings(message.readings, MAX_BATCH)
+        missed = max(message.step - self._request.from_step, 0)
         self._request.from_step = message.step + len(batch)
         values = batch.values[:, 0] if batch.values.shape[1] == 1 else batch.values
         times = batch.times.view("M8[us]") if len(batch.times) else None

@@ -114,7 +114,9 @@ class Blocking:
         self, address: str, credentials: grpc.ChannelCredentials | None, options: ChannelOptions
     ) -> None:
         self._channel = _channel(grpc, address, credentials, options)
-        self._unary = cache(lambda method: self._channel.unary_unary(f"/{SERVICE}/{method}"))
+        self._unary = cache(
+            lambda method: self._channel.unary_unary(f"/{SERVICE}/{method}", _registered_method=True)
+        )
 
     async def call(self, method: str, request: bytes, timeout: float, metadata: Metadata) -> bytes:
         response: bytes = self._unary(method)(request, timeout=timeout, metadata=metadata)

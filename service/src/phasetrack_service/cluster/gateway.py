@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,9 +99,11 @@ class Gateway:
                     # It may have been applied whole, before the store was copied into shards.
                     with suppress(SequenceError):
                         if first := await parts[0].shard.call("recall", names, batch, token):
-                            return Answer(*first)
+                            return cast(Answer, first)
                     raise
-            return Answer(*await self._home(names[0]).call("observe", names, batch, token, expected_steps))
+            return cast(
+                Answer, await self._home(names[0]).call("observe", names, batch, token, expected_steps)
+            )
 
     async def status(self, name: str) -> Status:
         status: Status = await self._call("status", name)

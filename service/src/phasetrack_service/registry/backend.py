@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,14 +14,14 @@ from phasetrack.types import Description, Status
 from .census import Census
 
 
-class Token(NamedTuple):
+class Token(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """A writer and its number for one call. A call that repeats it gets the first answer."""
 
     writer: str
     sequence: int
 
 
-class Answer(NamedTuple):
+class Answer(msgspec.Struct, gc=False):
     observations: Observations
     steps: int
     """The readings that the map has now taken; of the first map, if there are many."""

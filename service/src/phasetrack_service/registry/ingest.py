@@ -4,6 +4,7 @@ import time
 from itertools import pairwise, repeat
 
 import numpy as np
+from msgspec.structs import replace
 
 from phasetrack.batch import Batch
 from phasetrack.errors import (
@@ -21,7 +22,7 @@ from phasetrack.observations import Observations
 
 from ..tracker.state import size_of
 from ..tracker.stream import Stream, check_fit
-from ..tracker.work import Work
+from ..tracker.work import Work, work_for
 from .backend import Answer, Token
 from .census import Activity
 from .feeds import Feeds
@@ -39,7 +40,7 @@ _RECORD_SECONDS, _NAME_SECONDS = 1.5e-4, 1.5e-6  # what a replay costs beside th
 
 
 def plan(streams: list[Stream], batch: Batch, names: list[str]) -> Work:
-    work = Work(streams, batch, names)
+    work = work_for(streams, batch, names)
     if work.seconds > MAX_SECONDS:
         raise LimitError(
             f"these readings and their gaps would take about {work.seconds:.0f} s, and a call may take "
@@ -78,8 +79,7 @@ class Ingest:
                 if token and self._receipts.is_retry(token, entry.fingerprint):
                     return self._receipts.answer(token)
                 raise
-            cuts = self._cuts(slots, batch)
-            if not cuts:
+            if not (cuts := self._cuts(slots, batch)):
                 return await self._observe(entry, slots, expected)
             self.check(slots, batch)
         return await self._observe_in_parts(names, batch, token, cuts)
@@ -122,9 +122,10 @@ class Ingest:
         fleet = self._fleet
         answer = Answer(await self._workers.do(work), work.streams[0].steps)
         fleet.rows["changed"][slots], fleet.rows["arrived"][slots] = fleet.tick(), entry.arrived
-        if work.resized:
-            for stream, slot in dict(zip(work.streams, slots.tolist(), strict=True)).items():
-                fleet.place(slot, stream)
+        if work.growing:
+            slot_of = dict(zip(work.streams, slots.tolist(), strict=True))
+            for stream in work.growing:
+                fleet.place(slot_of[stream], stream)
         if token := entry.token:
             self._receipts.keep(
                 token.writer, Receipt(token.sequence, entry.fingerprint, entry.arrived, answer)
@@ -174,7 +175,7 @@ class Ingest:
     ) -> Answer:
         parts: list[Answer] = []
         for start, stop in pairwise(cuts):
-            part_token = token and (token._replace(writer=f"{token.writer}/{start}") if start else token)
+            part_token = token and (Token(f"{token.writer}/{start}", token.sequence) if start else token)
             try:
                 parts.append(await self.observe(names[start:stop], batch[start:stop], part_token, None))
             except PhasetrackError as error:
@@ -219,10 +220,10 @@ class Ingest:
                 return _RECORD_SECONDS
             if len(due) < len(names):
                 # Its receipt went to the store with the other maps' snapshots.
-                entry = entry._replace(
-                    names=[names[row] for row in due.tolist()], batch=entry.batch[due], token=None
+                entry = replace(
+                    entry, names=[names[row] for row in due.tolist()], batch=entry.batch[due], token=None
                 )
-            work = Work(await self._keeper.load(slots[due]), entry.batch, entry.names)
+            work = work_for(await self._keeper.load(slots[due]), entry.batch, entry.names)
             await self._apply(entry, slots[due], work)
         return _replay_seconds(work)
 

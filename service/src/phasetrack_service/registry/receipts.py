@@ -4,6 +4,7 @@ import time
 from collections import OrderedDict
 
 import structlog
+from msgspec.structs import replace
 
 from phasetrack.errors import FormatError, OverloadedError, SequenceError
 
@@ -71,7 +72,7 @@ class Receipts:
         while self._answer_bytes > ANSWER_BYTES:
             oldest, size = self._answer_sizes.popitem(last=False)
             self._answer_bytes -= size
-            self._latest[oldest] = self._unsaved[oldest] = self._latest[oldest]._replace(answer=None)
+            self._latest[oldest] = self._unsaved[oldest] = replace(self._latest[oldest], answer=None)
 
     def _make_room(self) -> None:
         while len(self._latest) >= MAX_WRITERS:

@@ -3,7 +3,7 @@
 import struct
 import zlib
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -70,7 +70,7 @@ class _Columns(msgspec.Struct, array_like=True):
     labels: list[Label]
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, gc=False):
     """One call's readings in the log. The names have a frame of their own, so that damage can be placed."""
 
     names: list[str]
@@ -83,18 +83,16 @@ class Entry(NamedTuple):
 
 
 def write_entry(names: list[str], batch: Batch, token: Token | None, arrived: float) -> Entry:
-    values = batch.values
-    columns = _Columns(
-        values.shape[1], values.data, batch.times.data, batch.local, batch.codes.data, list(batch.labels)
-    )
-    data = b"".join((seal(names), seal(columns), seal((token, arrived))))
-    return Entry(names, batch, token, arrived, _fingerprint(data), data)
+    values, times, codes = batch.values, batch.times, batch.codes
+    columns = values.shape[1], values.tobytes(), times.tobytes(), batch.local, codes.tobytes(), batch.labels
+    first, second = seal(names), seal(columns)
+    data = b"".join((first, second, seal((token, arrived))))
+    return Entry(names, batch, token, arrived, _fingerprint(first, second), data)
 
 
-def _fingerprint(data: bytes) -> int:
-    """The checksums of an entry's names and columns."""
-    second = _frame_end(data)
-    return int.from_bytes(data[4:8] + data[second + 4 : second + 8])
+def _fingerprint(names: bytes, columns: bytes | memoryview) -> int:
+    """The checksums of those two frames."""
+    return int.from_bytes(names[4:8] + columns[4:8])
 
 
 def read_entry(data: bytes) -> Entry:
@@ -108,7 +106,7 @@ def read_entry(data: bytes) -> Entry:
         columns.labels,
     )
     token, arrived = unseal(second[_frame_end(second) :], tuple[Token | None, float])
-    return Entry(unseal(data, list[str]), batch, token, arrived, _fingerprint(data), data)
+    return Entry(unseal(data, list[str]), batch, token, arrived, _fingerprint(data, second), data)
 
 
 class _Answer(msgspec.Struct, array_like=True):
@@ -126,7 +124,7 @@ class _Receipt(msgspec.Struct, array_like=True):
     answer: _Answer | None
 
 
-class Receipt(NamedTuple):
+class Receipt(msgspec.Struct, gc=False):
     """A writer's latest call."""
 
     sequence: int
@@ -138,7 +136,7 @@ class Receipt(NamedTuple):
 def write_receipt(receipt: Receipt) -> bytes:
     answer = None
     if receipt.answer:
-        out, steps = receipt.answer
+        out, steps = receipt.answer.observations, receipt.answer.steps
         answer = _Answer(len(out.table), out.table.data, out.dimensions, list(out.labels), steps)
     return seal(_Receipt(receipt.sequence, receipt.fingerprint, receipt.time, answer))
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -158,10 +158,10 @@ class Registry:
                 self._fleet.remove(name)
                 self._feeds.end(name)
 
-    async def observe(
+    def observe(
         self, names: list[str], batch: Batch, token: Token | None, expected_steps: int | None = None
-    ) -> Answer:
-        return await self._ingest.observe(names, batch, token, expected_steps)
+    ) -> Coroutine[Any, Any, Answer]:
+        return self._ingest.observe(names, batch, token, expected_steps)
 
     async def vet(self, names: list[str], batch: Batch, token: Token | None) -> bool:
         return await self._ingest.vet(names, batch, token)
@@ -198,7 +198,7 @@ class Registry:
 
     async def forecast(self, name: str, horizon: int) -> NDArray[np.float64]:
         copy = await self._read(name, Stream.copy)
-        return await self._workers.call(copy.forecast, horizon, step_cost=copy.step_cost)
+        return await self._workers.call(copy.forecast, horizon, step_cost=copy.kind.step_cost)
 
     async def weights(self, name: str) -> dict[str, NDArray[np.float64]]:
         return await self._read(name, Stream.weights)

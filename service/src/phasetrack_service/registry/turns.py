@@ -5,26 +5,30 @@ from collections.abc import Sequence
 
 
 class Turn:
-    __slots__ = ("_before", "_last", "_names", "ended")
+    __slots__ = ("_before", "_ended", "_last", "_names")
 
     def __init__(self, last: dict[str, "Turn"], names: Sequence[str]) -> None:
         self._last, self._names = last, names
-        self._before = set(map(last.get, names)) if last else ()
-        self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._ended: asyncio.Future[None] | None = None
+        """Made when someone queues behind."""
+        self._before = [turn._end() for turn in set(map(last.get, names)) if turn] if last else ()
         last.update(dict.fromkeys(names, self))
 
+    def _end(self) -> "asyncio.Future[None]":
+        self._ended = self._ended or asyncio.get_running_loop().create_future()
+        return self._ended
+
     async def __aenter__(self) -> None:
-        for turn in self._before:
-            if turn:
-                await turn.ended
-        self._before = ()  # or a busy map's turns would form an endless chain
+        for ended in self._before:
+            await ended
 
     async def __aexit__(self, *_: object) -> None:
         last = self._last
         for name in self._names:
             if (later := last.pop(name, self)) is not self:
                 last[name] = later
-        self.ended.set_result(None)
+        if self._ended:
+            self._ended.set_result(None)
 
 
 class Turns:

@@ -8,6 +8,7 @@ from typing import Any
 import grpc
 import numpy as np
 
+from phasetrack.answers import write_answer, write_response
 from phasetrack.batch import Batch
 from phasetrack.columns import field, read_readings, write_observations, write_readings
 from phasetrack.errors import InvalidInputError, LimitError
@@ -21,7 +22,6 @@ from ..hmm import Generator, Hmm, parse
 from ..registry.backend import Backend, Token
 from .gate import Context, Gate, weight_of
 
-_OBSERVATIONS = pb.ObserveResponse.OBSERVATIONS_FIELD_NUMBER  # the same in the other answers to readings
 _LARGE_ANSWERS = {"ExportMap", "GetWeights", "ListMaps", "Forecast", "Classify", "CloneMap"}
 
 
@@ -91,11 +91,11 @@ class Api:
 
     async def Observe(self, data: bytes) -> bytes:
         request = pb.ObserveRequest.FromString(data)
-        batch, expected = _batch(request.readings, MAX_BATCH), request.HasField("expected_steps")
-        out, steps = await self._backend.observe(
+        batch, expected = read_readings(request.readings, MAX_BATCH), request.HasField("expected_steps")
+        answer = await self._backend.observe(
             [request.name], batch, _token(request.writer), request.expected_steps if expected else None
         )
-        return _answer(out) + pb.ObserveResponse(steps=steps).SerializeToString()
+        return write_response(answer.observations, answer.steps)
 
     async def ObserveStream(self, requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
         async for data in requests:  # its messages have the same fields as the unary call's
@@ -103,12 +103,12 @@ class Api:
 
     async def ObserveMany(self, data: bytes) -> bytes:
         request = pb.ObserveManyRequest.FromString(data)
-        batch = _batch(request.readings, MAX_NAMES)
+        batch = read_readings(request.readings, MAX_NAMES)
         if len(request.names) != len(batch):
             raise InvalidInputError(f"unequal lengths: {len(request.names)} names and {len(batch)} values")
         if not len(batch):
-            return _answer(Observations(np.empty((FORECAST + batch.values.shape[1], 0)), 1))
-        return _answer(
+            return write_answer(Observations(np.empty((FORECAST + batch.values.shape[1], 0)), 1))
+        return write_answer(
             (await self._backend.observe(request.names[:], batch, _token(request.writer))).observations
         )
 
@@ -129,7 +129,9 @@ class Api:
 
     async def Classify(self, data: bytes) -> bytes:
         request = pb.ClassifyRequest.FromString(data)
-        return _answer(await self._backend.classify(request.name, _batch(request.readings, MAX_CLASSIFIED)))
+        return write_answer(
+            await self._backend.classify(request.name, read_readings(request.readings, MAX_CLASSIFIED))
+        )
 
     async def Forecast(self, data: bytes) -> bytes:
         request = pb.ForecastRequest.FromString(data)
@@ -190,21 +192,13 @@ def _options(settings: types_pb2.Settings) -> dict[str, Any]:
     return options
 
 
-def _batch(readings: types_pb2.Readings, limit: int) -> Batch:
-    _within("the readings in one message", len(readings.values) // (readings.channels or 1), 0, limit)
-    return read_readings(readings)
-
-
 def _token(writer: types_pb2.Writer) -> Token | None:
-    if not writer.id and not writer.sequence:
+    name, sequence = writer.id, writer.sequence
+    if not name and not sequence:
         return None
-    if not 0 < len(writer.id) <= 64 or not writer.id.isprintable():
+    if not 0 < len(name) <= 64 or not name.isprintable():
         raise InvalidInputError("a writer's id is 1 to 64 printable characters")
-    return Token(writer.id, writer.sequence)
-
-
-def _answer(out: Observations) -> bytes:
-    return field(_OBSERVATIONS, write_observations(out))
+    return Token(name, sequence)
 
 
 def _hmm(request: pb.GenerateRequest) -> Hmm:

@@ -17,7 +17,7 @@ from .base import VERSION, Commit, Records, Rows
 
 _APPLICATION_ID = int.from_bytes(b"PHTK")
 _SCHEMA = f"""
-    PRAGMA page_size = 16384;
+    PRAGMA page_size = 4096;
     BEGIN;
     PRAGMA application_id = {_APPLICATION_ID};
     PRAGMA user_version = {VERSION};
@@ -36,15 +36,22 @@ _SETTINGS = """
 """
 
 
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
+class _Explained:
+    """Turns SQLite's errors into ours."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if not isinstance(error, sqlite3.Error):
+            return
         # A quota or a limit on file size shows as a failed write.
         if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
             raise StoreFullError(f"the store cannot grow, as its disk is full or failing: {error}") from None
-        raise StoreError(f"the store {path.name} failed: {error}") from None
+        raise StoreError(f"the store {self._path.name} failed: {error}") from None
 
 
 def _check_format(database: sqlite3.Connection, path: Path) -> None:
@@ -59,7 +66,8 @@ class SqliteStore:
     embedded = True
 
     def __init__(self, path: Path) -> None:
-        self._path = path = path.resolve()
+        path = path.resolve()
+        self._explained = _Explained(path)
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         # A lock of SQLite's own would also keep backups out.
         self._owner = filelock.FileLock(f"{path}.lock", blocking=False, mode=0o600, thread_local=False)
@@ -69,8 +77,9 @@ class SqliteStore:
             raise StoreError(f"the store {path} is in use by another server") from None
         path.touch(0o600)  # SQLite gives its other files the same mode
         self._database = database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        self._appending = database.cursor()
         try:
-            with _explained(path):
+            with self._explained:
                 if database.execute("SELECT count(*) FROM sqlite_schema").fetchone() == (0,):
                     database.executescript(_SCHEMA)
                 _check_format(database, path)
@@ -94,13 +103,13 @@ class SqliteStore:
         return self._select(query, after, limit)
 
     def _select(self, query: str, *parameters: int) -> list[Any]:
-        with _explained(self._path):
+        with self._explained:
             return self._database.execute(query, parameters).fetchall()
 
     def snapshots(self, names: Sequence[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
         query = "SELECT CAST(data AS BLOB) FROM snapshots WHERE name = ?"
-        with _explained(self._path):
+        with self._explained:
             for name in names:
                 try:
                     for (data,) in self._database.execute(query, (name,)):
@@ -115,8 +124,8 @@ class SqliteStore:
     def append(self, records: Records) -> None:
         insert = "INSERT INTO log VALUES (?, ?)"
         if len(records) == 1:  # one statement is its own transaction
-            with _explained(self._path):
-                self._database.execute(insert, records[0])
+            with self._explained:
+                self._appending.execute(insert, records[0])
         else:
             with self._transaction() as database:
                 database.executemany(insert, records)
@@ -138,7 +147,7 @@ class SqliteStore:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with _explained(self._path), self._database:
+        with self._explained, self._database:
             self._database.execute("BEGIN IMMEDIATE")
             yield self._database
 
@@ -153,7 +162,7 @@ def back_up(store: Path, target: Path) -> None:
         raise InvalidInputError(f"there is no store at {store}")
     if target.exists():
         raise InvalidInputError(f"{target} exists already")
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder, _explained(store):
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder, _Explained(store):
         draft = Path(folder, "draft")
         draft.touch(0o600)
         with closing(sqlite3.connect(store)) as database, closing(sqlite3.connect(draft)) as copy:

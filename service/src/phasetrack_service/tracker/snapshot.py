@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import msgspec
 
-from phasetrack.batch import check_label
 from phasetrack.errors import FormatError, InvalidInputError
+from phasetrack.labels import check_label
 from phasetrack.limits import MAX_LABELS
 from phasetrack.types import Label, Settings
 

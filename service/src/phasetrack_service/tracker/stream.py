@@ -1,14 +1,16 @@
 """One stream's state and labels. It has no lock: `Tracker` and the registry each keep calls in order."""
 
 from collections.abc import Collection
+from functools import cache, lru_cache
 from typing import Self
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from phasetrack.batch import Batch, check_label_count
+from phasetrack.batch import NO_CODES, Batch
 from phasetrack.errors import InvalidInputError, LimitError
+from phasetrack.labels import check_label_count
 from phasetrack.limits import MAX_HORIZON
 from phasetrack.observations import FORECAST, Observations
 from phasetrack.types import Change, History, Label, Phase, Settings
@@ -36,21 +38,47 @@ def check_fit(settings: Settings, channels: int | None, batch: Batch, labelled: 
         raise InvalidInputError("this map is labelled by the hour, and takes no other labels")
 
 
+class Kind:
+    """What streams that take readings in the same way share."""
+
+    def __init__(self, model: str, channels: int, needs_times: bool, step_cost: float) -> None:
+        self.model, self.advance = MODELS[model], advance_for(model)
+        self.channels, self.needs_times, self.step_cost = channels, needs_times, step_cost
+
+    def takes(self, batch: Batch) -> bool:
+        """Whether the batch's values and times need no check, and no room made for them."""
+        return batch.values.shape[1] == self.channels and (not self.needs_times or len(batch.times) > 0)
+
+
+_kind = lru_cache(1024)(Kind)
+
+
+@cache
+def _single(code: int) -> NDArray[np.int32]:
+    return np.array([code], np.int32)
+
+
 class Stream:
-    __slots__ = ("address", "addresses", "channels", "labels", "model", "needs_times", "state", "step_cost")
+    __slots__ = ("address", "addresses", "codes", "kind", "labels", "state")
 
     def __init__(self, state: State, channels: int, labels: tuple[Label, ...]) -> None:
-        settings = state.settings
-        self.model = MODELS[settings.model]
-        self.step_cost = self.model.cost(settings.parameters)
-        self.needs_times = settings.on_change or settings.label_hours
-        self.labels = labels
-        """In order, so that a label's code is its rank however the stream was cut into batches."""
         self._adopt(state, channels)
+        self._name(labels)
 
     def _adopt(self, state: State, channels: int) -> None:
-        self.state, self.channels = state, channels
+        settings = state.settings
+        cost, timed = (
+            MODELS[settings.model].cost(settings.parameters),
+            settings.on_change or settings.label_hours,
+        )
+        self.state, self.kind = state, _kind(settings.model, channels, timed, cost)
         self.address, self.addresses = state.address, np.array([state.address])
+
+    def _name(self, labels: tuple[Label, ...]) -> None:
+        self.labels = labels
+        """In order, so that a label's code is its rank however the stream was cut into batches."""
+        self.codes = {} if self.settings.label_hours else {label: k for k, label in enumerate(labels)}
+        """Of the labels that it can be given with no further check."""
 
     @classmethod
     def new(cls, settings: Settings) -> Self:
@@ -77,6 +105,10 @@ class Stream:
         return self.state.settings
 
     @property
+    def channels(self) -> int:
+        return self.kind.channels
+
+    @property
     def nbytes(self) -> int:
         """Roughly the memory that it takes, Python's objects included."""
         return self.state.memory.nbytes + 700 + 200 * len(self.labels)
@@ -97,41 +129,55 @@ class Stream:
             state = State(self.settings, channels)
             state.tracker.learning = self.state.tracker.learning
             self._adopt(state, channels)
-        if labels and not set(labels).issubset(self.labels):
+        if any(label not in self.codes for label in labels):
             known, tracker = self.labels, self.state.tracker
-            self.labels = tuple(sorted({*known, *labels}, key=snapshot.label_order))
-            recode = self.codes(known)
-            tracker.book.name = recode[tracker.book.name]
+            self._name(tuple(sorted({*known, *labels}, key=snapshot.label_order)))
+            moved = self._codes_of(known)
+            tracker.book.name = moved[tracker.book.name]
             used = tracker.pairs.label[: tracker.pairs.count]
-            used[:] = recode[used]
+            used[:] = moved[used]
 
-    def codes(self, labels: Collection[Label]) -> NDArray[np.int32]:
-        """This stream's code for each label, then -1 for no label."""
-        index = {label: code for code, label in enumerate(self.labels)}
-        return np.array([*map(index.__getitem__, labels), -1], np.int32)
+    def _codes_of(self, labels: Collection[Label]) -> NDArray[np.int32]:
+        """Then -1, for no label."""
+        return np.array([*map(self.codes.__getitem__, labels), -1], np.int32)
+
+    def codes_for(self, batch: Batch) -> NDArray[np.int32] | None:
+        """This stream's code for each reading's label. None if the batch needs `check` and `make_room`."""
+        codes, labels = batch.codes, batch.labels
+        if not self.kind.takes(batch):
+            return None
+        if not labels:
+            return codes
+        try:
+            if len(codes) == 1 == len(labels) and codes.item() == 0:
+                return _single(self.codes[labels[0]])
+            return self._codes_of(labels).take(codes)
+        except KeyError:
+            return None
 
     def observe(self, batch: Batch) -> Observations:
         """Check and apply a batch at once. `Work` does it in slices, and for many streams."""
-        (count, channels), codes = batch.values.shape, batch.codes
-        if not count:
-            channels = self.channels
-        elif channels != self.channels or self.needs_times or batch.labels:
-            self.check(batch, batch.labels)
-            self.make_room(channels, batch.labels)
-            codes = self.codes(batch.labels)[codes]
-        table = np.empty((FORECAST + channels, count))
-        advance = advance_for(self.model.name)
-        advance(self.addresses, batch.values, batch.times, batch.local, codes, table, 0, count)
-        return Observations(table, self.model.dimensions, self.labels)
+        codes = self.codes_for(batch) if len(batch.values) else NO_CODES
+        if codes is not None:
+            return self._advance(batch, codes)
+        self.check(batch, batch.labels)
+        self.make_room(batch.values.shape[1], batch.labels)
+        return self.observe(batch)
+
+    def _advance(self, batch: Batch, codes: NDArray[np.int32]) -> Observations:
+        kind, count = self.kind, len(batch.values)
+        table = np.empty((FORECAST + kind.channels, count))
+        kind.advance(self.addresses, batch.values, batch.times, batch.local, codes, table, 0, count)
+        return Observations(table, kind.model.dimensions, self.labels)
 
     def forecast(self, horizon: int) -> NDArray[np.float64]:
         """A row for each of the next readings, found by letting a copy coast."""
         if not 1 <= horizon <= MAX_HORIZON:
             raise LimitError(f"a forecast reaches 1 to {MAX_HORIZON} readings ahead, not {horizon}")
-        copy = self.copy(learning=False)
-        copy.needs_times = False
         first = [next_reading(self.state.tracker, k) for k in range(self.channels)]
-        rest = copy.observe(Batch(np.full((horizon - 1, self.channels), np.nan)))
+        rest = self.copy(learning=False)._advance(
+            Batch(np.full((horizon - 1, self.channels), np.nan)), NO_CODES
+        )
         return np.vstack([first, rest.table[FORECAST:].T])
 
     def label(self) -> Label | None:
@@ -155,13 +201,13 @@ class Stream:
         return History(
             values=np.where(recent.missing, np.nan, recent.value)[latest].tolist(),
             phases=recent.phase[latest].tolist(),
-            positions=recent.position[latest, : self.model.dimensions].ravel().tolist(),
+            positions=recent.position[latest, : self.kind.model.dimensions].ravel().tolist(),
             chi_steps=pairs.curve_step[: pairs.points].tolist(),
             chi=pairs.curve[: pairs.points].tolist(),
         )
 
     def weights(self) -> dict[str, NDArray[np.float64]]:
-        viewed = self.model.view(self.state.head.model, self.state.weights)
+        viewed = self.kind.model.view(self.state.head.model, self.state.weights)
         weights = {name: array.astype(np.float64) for name, array in viewed.items()}
         if "input" in weights:
             low, high = (to_stream(self.state.tracker.scale, 0, end) for end in (0.0, 1.0))
