@@ -5,8 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phasetrack_service import Tracker
-from phasetrack_service.tracker.chi import chi
+from phasetrack_service.models.jit import kernel
+from phasetrack_service.tracker.chi import PAIRS, window_chi
 from tests.streams import cycle
+
+compiled_chi = kernel(window_chi)
+
+
+def chi(positions, states):
+    pairs, points = PAIRS.new(), np.reshape(positions, (len(states), -1) if len(states) else (0, 1))
+    pairs.count = len(states)
+    pairs.position[: len(states), : points.shape[1]], pairs.label[: len(states)] = points, states
+    return compiled_chi(pairs, points.shape[1])
 
 
 def reference(positions, states):
@@ -44,7 +54,7 @@ def test_known_cases():
     assert chi([0.1, 0.1, 0.5, 0.9], [0, 0, 1, 2]) == 0
     assert chi([0.5] * 4, [0, 0, 0, 1]) == 0.25
     assert chi([0.1, 0.5, 0.9], [0, 1, 0]) == 1 / 3
-    assert chi([0.1], [-1]) is None
+    assert np.isnan(chi([], []))
 
 
 def test_a_trackers_chi_is_over_its_last_hundred_labelled_readings():

@@ -9,10 +9,11 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import ArrayLike, NDArray
 
+from .addresses import DEFAULT_ADDRESS
 from .answers import read_response
 from .batch import Batch
 from .columns import field, read_observations, write_readings
-from .connection import DEFAULT_ADDRESS, FAILURES, Connection, ConnectionOptions, File
+from .connection import FAILURES, Connection, ConnectionOptions, File
 from .errors import InvalidInputError, LimitError, NotFoundError, PermissionDeniedError, PhasetrackError
 from .files import write_whole
 from .limits import MAX_BATCH, MAX_CLASSIFIED, MAX_NAMES, MAX_PAGE

@@ -4,8 +4,9 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
+from .addresses import DEFAULT_ADDRESS
 from .aio import AsyncClient, AsyncMap
-from .connection import DEFAULT_ADDRESS, ConnectionOptions
+from .connection import ConnectionOptions
 from .producer import Producer, ProducerOptions
 from .streams import AsyncWatch, Update
 from .transport import Blocking, finish

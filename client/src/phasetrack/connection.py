@@ -1,6 +1,5 @@
 """A client's connection: credentials, deadlines, retries, typed errors and sequence numbers."""
 
-import ipaddress
 import os
 import random
 import time
@@ -8,11 +7,11 @@ import uuid
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, TypeVar
-from urllib.parse import urlsplit
 
 import grpc
 
 from . import errors
+from .addresses import is_loopback
 from .columns import integer
 from .limits import MAX_MESSAGE_BYTES
 from .messages import REASON_KEY
@@ -22,7 +21,6 @@ from .v1.types_pb2 import Writer
 T = TypeVar("T")
 File: TypeAlias = str | os.PathLike[str]
 
-DEFAULT_ADDRESS = "127.0.0.1:50051"
 KEEPALIVE_MS = 20_000
 _OPTIONS = (
     ("grpc.max_receive_message_length", 2 * MAX_MESSAGE_BYTES),
@@ -47,15 +45,6 @@ _BY_CODE = {  # what gRPC itself reports
 FAILURES = (grpc.RpcError, TimeoutError, ConnectionError)
 """What a transport raises."""
 _RETRIED = (errors.UnavailableError, errors.OverloadedError, errors.StoreError)
-
-
-def is_loopback(address: str) -> bool:
-    """Whether `host:port` stays on this machine."""
-    try:
-        host = urlsplit(f"//{address}").hostname or ""
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 class ConnectionOptions(TypedDict, total=False):

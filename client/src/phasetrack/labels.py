@@ -1,6 +1,6 @@
 """Callers' labels, as a list of the distinct ones and a code for each reading."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from numbers import Real
 from typing import Any, TypeAlias
@@ -31,40 +31,45 @@ def encode_labels(column: Any) -> Coded:
             )
         if not isinstance(column, list):
             column = [column] if isinstance(column, str | Real) else list(column)
-        return _of_one(column[0]) if len(column) == 1 else _by_hashing(column)
+        return _of_one(column[0]) if len(column) == 1 else _Codes().of(column)
     except TypeError:
         raise InvalidInputError("labels must be one column of integers or strings") from None
 
 
 @lru_cache(MAX_LABELS, typed=True)
 def _of_one(item: Any) -> Coded:
-    return _by_hashing([item])
+    return _Codes().of([item])
 
 
-def _by_hashing(items: list[Any]) -> Coded:
-    distinct = dict.fromkeys(items)
-    codes, labels = _of_distinct(distinct)
-    code_of = dict(zip(distinct, codes, strict=True))
-    return np.fromiter(map(code_of.__getitem__, items), np.int32, len(items)), labels
+class _Codes(dict[Any, int]):
+    """The code of each item, which is worked out when it is first asked for."""
+
+    __slots__ = ("labels",)
+
+    def __init__(self) -> None:
+        self.labels: dict[Label, int] = {}
+
+    def __missing__(self, item: Any) -> int:
+        label, labels = _label(item), self.labels
+        code = self[item] = -1 if label is None else labels.setdefault(label, len(labels))
+        return code
+
+    def of(self, items: list[Any]) -> Coded:
+        codes = np.fromiter(map(self.__getitem__, items), np.int32, len(items))
+        check_label_count(len(self.labels))
+        return codes, list(self.labels)
 
 
 def _by_counting(column: NDArray[Any]) -> Coded | None:
-    """For integers that lie close together, which is five times quicker."""
+    """For integers that lie close together, which is five times quicker than hashing."""
     if column.ndim != 1 or column.dtype.kind != "i":
         return None
     low = int(column.min())
     if int(column.max()) - low >= len(column):
         return None
     places = np.subtract(column, low, dtype=np.intp)
-    codes, labels = _of_distinct(low + k if n else None for k, n in enumerate(np.bincount(places).tolist()))
-    return np.array(codes, np.int32).take(places), labels
-
-
-def _of_distinct(items: Iterable[Any]) -> tuple[list[int], list[Label]]:
-    index: dict[Label, int] = {}
-    codes = [-1 if label is None else index.setdefault(label, len(index)) for label in map(_label, items)]
-    check_label_count(len(index))
-    return codes, list(index)
+    codes, labels = _Codes().of([low + k if n else None for k, n in enumerate(np.bincount(places).tolist())])
+    return codes.take(places), labels
 
 
 @lru_cache(MAX_LABELS, typed=True)

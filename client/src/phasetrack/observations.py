@@ -101,6 +101,10 @@ class Observations:
         return pd.DataFrame(self.columns(), index=index)
 
     @staticmethod
+    def empty(channels: int) -> "Observations":
+        return Observations(np.empty((FORECAST + channels, 0)), 1)
+
+    @staticmethod
     def join(parts: Sequence["Observations"]) -> "Observations":
         """One after another."""
         if len(parts) == 1:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import click
 import platformdirs
 
+from phasetrack.addresses import DEFAULT_ADDRESS
 from phasetrack.types import Options
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 Command: TypeAlias = Callable[..., Any]
 Connect: TypeAlias = Callable[[], "Client"]
 
-DEFAULT_SERVER = "127.0.0.1:50051"
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
 SHARDS = click.IntRange(1, 1024)
@@ -65,7 +65,7 @@ store_option = setting(
 )
 
 
-def client_options(default: str | None = DEFAULT_SERVER) -> Callable[[Command], Command]:
+def client_options(default: str | None = DEFAULT_ADDRESS) -> Callable[[Command], Command]:
     """Give the command `connect`, which makes a client; it is None if there is no server to use.
 
     Where a server is optional, only the flag chooses one: the environment must not turn a local run

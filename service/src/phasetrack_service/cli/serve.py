@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from .options import DEFAULT_SERVER, FILE, SHARDS, needs_extra, read_tokens, setting, store_option
+from phasetrack.addresses import DEFAULT_ADDRESS
+
+from .options import FILE, SHARDS, needs_extra, read_tokens, setting, store_option
 
 if TYPE_CHECKING:
     from ..registry.backend import Backend
@@ -26,7 +28,7 @@ class _Size(click.ParamType[int]):
 
 
 @click.command()
-@setting("--listen", metavar="HOST:PORT", default=DEFAULT_SERVER, help="For gRPC. Port 0 takes a free one.")
+@setting("--listen", metavar="HOST:PORT", default=DEFAULT_ADDRESS, help="For gRPC. Port 0 takes a free one.")
 @setting("--http", metavar="HOST:PORT", default="127.0.0.1:9464", help="For metrics and the live page.")
 @setting(
     "--probe", metavar="HOST:PORT", help="For gRPC health checks alone, without TLS, as a kubelet needs."

@@ -9,9 +9,9 @@ import ray
 import structlog
 
 from phasetrack import __version__
+from phasetrack.addresses import split_address
 from phasetrack.errors import InvalidInputError, PhasetrackError, UnavailableError
 
-from ..server.config import split_address
 from ..store.tables import settle
 from .node import SLOT, keep_quiet
 from .shard import Shard, Terms, pack

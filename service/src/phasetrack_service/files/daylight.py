@@ -2,14 +2,10 @@
 
 from datetime import datetime, timedelta
 from functools import cache
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from phasetrack.errors import InvalidInputError
-
-from .notes import quote
-from .times import DAY, HOUR, SECOND
+from phasetrack.times import DAY, HOUR, SECOND, zone_named
 
 # With no zone given, a clock may go back when one of these does. Together they cover today's rules.
 _ZONES = (
@@ -22,17 +18,6 @@ NIGHT = (pl.col("time") + DAY // 2) // DAY
 _EPOCH = datetime(1970, 1, 1)
 _MINUTE = 60 * SECOND
 _STEP = timedelta(minutes=30)
-_rules = cache(ZoneInfo)  # ZoneInfo itself remembers only eight
-
-
-def check_zone(zone: str) -> None:
-    """Refuse a name that is not a time zone's."""
-    try:
-        _rules(zone)
-    except (KeyError, ValueError, OSError):
-        raise InvalidInputError(
-            f"{quote(zone)} is not a time zone; use a name such as Europe/Paris"
-        ) from None
 
 
 @cache
@@ -43,7 +28,7 @@ def _repeated_span(day: int, zone: str | None) -> tuple[int, int] | None:
     midnight = _EPOCH + timedelta(days=day)
     halves = [
         half
-        for rules in map(_rules, [zone] if zone else _ZONES)
+        for rules in map(zone_named, [zone] if zone else _ZONES)
         if rules.utcoffset(midnight) != rules.utcoffset(midnight + timedelta(days=1))
         for half in range(48)
         if _is_repeated((midnight + half * _STEP).replace(tzinfo=rules))

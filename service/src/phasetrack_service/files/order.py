@@ -3,10 +3,10 @@
 import polars as pl
 
 from phasetrack.errors import InvalidInputError
+from phasetrack.times import DAY
 
 from .daylight import NIGHT, catching_up, may_repeat, second_pass
 from .notes import Notes, line_error, listing
-from .times import DAY
 
 _CLASHING_SHARE = 0.1
 _CLASHES_FORGIVEN = 2

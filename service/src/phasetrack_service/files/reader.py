@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from phasetrack.batch import EARLIEST, LATEST
 from phasetrack.errors import InvalidInputError
+from phasetrack.times import EARLIEST, LATEST
 
 from .columns import choose_columns, time_text
 from .filters import RowFilter

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from phasetrack.errors import InvalidInputError
+from phasetrack.times import zone_named
 
-from .daylight import check_zone
 from .notes import Notes, line_error, listing, quote
 from .options import ReadOptions
 from .order import Arranger
@@ -18,7 +18,7 @@ from .source import Source
 def read_readings(source: Source, options: ReadOptions, notes: Notes) -> Iterator[pl.DataFrame]:
     """Yield batches as `Reader` describes them, ordered by `Arranger`. Without --by, `map` is ""."""
     if options.timezone is not None:
-        check_zone(options.timezone)
+        zone_named(options.timezone)
     reader = Reader(source, options, notes)
     columns = reader.columns
     names = [reader.table.names[index] for index in columns.values]

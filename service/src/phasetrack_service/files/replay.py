@@ -8,9 +8,9 @@ import polars as pl
 import polars.selectors as cs
 from numpy.typing import NDArray
 
-from phasetrack.batch import EPOCH, MICROSECOND
 from phasetrack.errors import InvalidInputError
 from phasetrack.observations import FORECAST, LABEL, Observations
+from phasetrack.times import EPOCH, MICROSECOND
 from phasetrack.types import Status
 
 from .notes import Notes, counted, quote
@@ -77,7 +77,7 @@ class Replay:
     def _observe(self, rows: pl.DataFrame) -> Observations:
         values = rows.select(VALUES).to_numpy()
         if rows.is_empty():
-            return Observations(np.empty((FORECAST + values.shape[1], 0)), 1)
+            return Observations.empty(values.shape[1])
         seconds = rows["moment"].to_numpy() / 1e6 if "time" in rows else None
         labels = _labels(rows["label"]) if "label" in rows else None
         return self._target.observe(rows["map"].rle().struct.unnest().rows(), (values, seconds, labels))

@@ -1,7 +1,7 @@
 """The maps that readings go to: in this process, or on a server."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import numpy as np
@@ -73,13 +73,16 @@ class Served:
 
     def __init__(self, client: "Client", name: str | None, options: Options) -> None:
         self._client, self._prefix, self._options = client, name, options
+        self._map = lru_cache(1)(
+            client.get_map
+        )  # opening one is a call, and a pipe may bring a line at a time
 
     def _name(self, meter: str) -> str:
         return "-".join(filter(None, (self._prefix, meter)))
 
     def settings(self) -> Settings | None:
         try:
-            return self._client.get_map(self._name("")).status().settings
+            return self._map(self._name("")).status().settings
         except NotFoundError:
             return None
 
@@ -94,10 +97,10 @@ class Served:
 
     def observe(self, runs: Runs, columns: Columns) -> Observations:
         if len(runs) == 1:
-            return self._client.get_map(self._name(runs[0][1])).observe(*columns)
+            return self._map(self._name(runs[0][1])).observe(*columns)
         names = [name for count, meter in runs for name in [self._name(meter)] * count]
         return self._client.observe_many(names, *columns)
 
     def describe(self) -> tuple[list[Phase], list[Change]]:
-        description = self._client.get_map(self._name("")).describe()
+        description = self._map(self._name("")).describe()
         return description.phases, description.changes

@@ -5,12 +5,11 @@ import re
 import numpy as np
 import polars as pl
 
+from phasetrack.times import DAY, HOUR, SECOND
+
 from .notes import line_error, quote
 
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-SECOND = 1_000_000
-HOUR = 3600 * SECOND
-DAY = 24 * HOUR
 
 _MONTH_NAMES = (
     "jan|ene|gen", "f[eé][bv]", "m[aä]r|mrt|mrz", "a[pvb]r", "ma[yig]|mei", "jun|juin|giu",

@@ -82,3 +82,8 @@ class Model:
 
     ordered: bool = True
     """Whether positions lie along lines that χ can cut. If not, each position is a place of its own."""
+
+    @property
+    def cut_axes(self) -> int:
+        """Along how many axes χ cuts."""
+        return self.dimensions if self.ordered else 0

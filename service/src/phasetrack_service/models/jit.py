@@ -17,6 +17,8 @@ import platformdirs
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
+import phasetrack
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
@@ -25,7 +27,8 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False}
 def _cache_folder() -> str:
     """A folder for this exact source, because numba's cache misses edits to helpers in other files."""
     package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for path in sorted([*package.glob("models/**/*.py"), *package.glob("tracker/*.py")]):
+    constants = (Path(phasetrack.__file__).with_stem(name) for name in ("limits", "observations", "times"))
+    for path in [*sorted([*package.glob("models/**/*.py"), *package.glob("tracker/*.py")]), *constants]:
         digest.update(path.read_bytes())
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("phasetrack")
     return str(Path(base, digest.hexdigest()[:16]))

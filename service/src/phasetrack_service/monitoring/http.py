@@ -7,7 +7,7 @@ from aiohttp import BasicAuth, web
 from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from phasetrack.connection import is_loopback
+from phasetrack.addresses import is_loopback
 from phasetrack.errors import InvalidInputError, NotFoundError, PhasetrackError, UnauthenticatedError
 
 from ..access import Access, bearer_token

@@ -1,12 +1,12 @@
 """The values that the registry stores, other than snapshots. docs/format.md specifies them."""
 
 import struct
-import zlib
 from functools import lru_cache
 from typing import TypeVar
 
 import msgspec
 import numpy as np
+from zlib_ng.zlib_ng import crc32
 
 from phasetrack.batch import Batch
 from phasetrack.errors import FormatError
@@ -23,13 +23,13 @@ _pack = msgspec.msgpack.Encoder().encode
 
 def seal(value: object) -> bytes:
     content = _pack(value)
-    return _FRAME.pack(len(content), zlib.crc32(content)) + content
+    return _FRAME.pack(len(content), crc32(content)) + content
 
 
 def unseal(data: bytes | memoryview, kind: type[T]) -> T:
     """The value in the first frame."""
     content = memoryview(data)[_FRAME.size : _frame_end(data)]
-    if not content or zlib.crc32(content) != _FRAME.unpack_from(data)[1]:
+    if not content or crc32(content) != _FRAME.unpack_from(data)[1]:
         raise FormatError("its checksum does not match")
     return msgspec.msgpack.decode(content, type=kind)
 

@@ -14,7 +14,7 @@ from phasetrack.columns import field, read_readings, write_observations, write_r
 from phasetrack.errors import InvalidInputError, LimitError
 from phasetrack.limits import MAX_BATCH, MAX_CLASSIFIED, MAX_GENERATED, MAX_NAMES, MAX_PAGE
 from phasetrack.messages import SERVICE, to_fields, to_plain
-from phasetrack.observations import FORECAST, Observations
+from phasetrack.observations import Observations
 from phasetrack.v1 import service_pb2 as pb
 from phasetrack.v1 import types_pb2
 
@@ -107,7 +107,7 @@ class Api:
         if len(request.names) != len(batch):
             raise InvalidInputError(f"unequal lengths: {len(request.names)} names and {len(batch)} values")
         if not len(batch):
-            return write_answer(Observations(np.empty((FORECAST + batch.values.shape[1], 0)), 1))
+            return write_answer(Observations.empty(batch.values.shape[1]))
         return write_answer(
             (await self._backend.observe(request.names[:], batch, _token(request.writer))).observations
         )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from phasetrack.connection import is_loopback
+from phasetrack.addresses import is_loopback, split_address
 from phasetrack.errors import InvalidInputError
 
 from ..access import Access
@@ -31,10 +31,3 @@ class Config:
                     f"{address} is beyond loopback: give --tls-cert and --tls-key with a token or "
                     "--tls-client-ca, or else --insecure"
                 )
-
-
-def split_address(address: str) -> tuple[str, int]:
-    host, _, port = address.rpartition(":")
-    if not host or not port.isdecimal() or int(port) > 65535:
-        raise InvalidInputError(f"an address is HOST:PORT, such as 127.0.0.1:50051, not {address!r}")
-    return host, int(port)

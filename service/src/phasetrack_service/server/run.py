@@ -15,6 +15,7 @@ from aiohttp import web
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from phasetrack.addresses import split_address
 from phasetrack.connection import KEEPALIVE_MS
 from phasetrack.errors import InvalidInputError
 from phasetrack.limits import MAX_MESSAGE_BYTES
@@ -24,7 +25,7 @@ from ..monitoring.http import make_app
 from ..monitoring.metrics import Metrics
 from ..registry.backend import Backend
 from .api import Api
-from .config import Config, split_address
+from .config import Config
 from .gate import Gate
 
 _OPTIONS = (

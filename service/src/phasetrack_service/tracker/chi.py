@@ -1,11 +1,11 @@
 """χ, from section 2.3 of Fix and Frezza-Buet (2019), and the window of labelled readings behind it."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from phasetrack.limits import MAX_LABELS
 
-from ..models.jit import inner, kernel, on_stack
+from ..models.jit import inner, on_stack
 from ..models.layout import Layout, Record, counter, flag, integer, real
 
 WINDOW = 100
@@ -152,22 +152,3 @@ def _errors(votes: NDArray[np.uint8], starts: NDArray[np.int64]) -> int:
                     winner = other
             errors += winner != true
     return errors
-
-
-@kernel
-def _chi_of(pairs: Record, dimensions: int) -> float:
-    return window_chi(pairs[0], dimensions)
-
-
-def chi(positions: ArrayLike, states: ArrayLike) -> float | None:
-    """χ of the last 100 (position, state) pairs. Negative states are left out; None if all are."""
-    states = np.asarray(states)
-    kept = np.flatnonzero(states >= 0)[-WINDOW:]
-    if not len(kept):
-        return None
-    at = np.asarray(positions)[kept].reshape(len(kept), -1)
-    pairs = np.zeros(1, PAIRS.dtype)
-    pairs["count"] = len(kept)
-    pairs["position"][0, : len(kept), : at.shape[1]] = at
-    pairs["label"][0, : len(kept)] = np.unique(states[kept], return_inverse=True)[1]
-    return _chi_of(pairs, at.shape[1])

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from phasetrack.batch import EARLIEST, LATEST
+from phasetrack.times import DAY, EARLIEST, LATEST
 
 from ..models.jit import inlined, inner
 from ..models.layout import Field, Layout, Record, counter, fixed, integer
-from .zones import DAY, to_utc
+from .zones import to_utc
 
 MAX_GAP = 4096
 """The most steps that one reading can stand for. It bounds the cost of a reading."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phasetrack.observations import CHANGE, CONFIDENCE, FORECAST, LABEL, PHASE, POSITION, SKIPPED, SURPRISE
+from phasetrack.times import HOUR
 
 from ..models import MODELS
 from ..models.base import MAX_CHANNELS, Reading
@@ -20,7 +21,7 @@ from .phases import current_name, current_phase, enter, teach_name
 from .register import difference
 from .scaling import to_model, to_stream
 from .state import CHANGES, RECENT, TRACKER, head_layout, model_key, weights_offset
-from .zones import HOUR, offset_at
+from .zones import offset_at
 
 Integers: TypeAlias = NDArray[np.int64]
 Table: TypeAlias = NDArray[np.float64]

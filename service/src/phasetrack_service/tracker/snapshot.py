@@ -1,11 +1,11 @@
 """The format of a saved map. docs/format.md specifies it."""
 
 import struct
-import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 
 import msgspec
+from zlib_ng.zlib_ng import crc32
 
 from phasetrack.errors import FormatError, InvalidInputError
 from phasetrack.labels import check_label
@@ -26,14 +26,20 @@ class _Header(msgspec.Struct, forbid_unknown_fields=True):
     labels: tuple[Label, ...]
 
 
+_read_header = msgspec.json.Decoder(_Header).decode
+_shared_header = lru_cache(16)(_read_header)  # a fleet shares a few, which then take no memory for each map
+
+
 def label_order(label: Label) -> tuple[bool, Label]:
     return isinstance(label, str), label
 
 
 def encode(state: State, channels: int, labels: Sequence[Label]) -> bytes:
-    header, content = msgspec.json.encode(_Header(state.settings, channels, tuple(labels))), state.dump()
-    checksum = zlib.crc32(content, zlib.crc32(header))
-    return b"".join((_PREFIX.pack(_MAGIC, VERSION, checksum, len(header)), header, content))
+    header, checksum = msgspec.json.encode(_Header(state.settings, channels, tuple(labels))), 0
+    parts = header, *state.dump()
+    for part in parts:
+        checksum = crc32(part, checksum)
+    return b"".join((_PREFIX.pack(_MAGIC, VERSION, checksum, len(header)), *parts))
 
 
 def decode(data: bytes, trusted: bool) -> tuple[State, int, tuple[Label, ...]]:
@@ -46,11 +52,11 @@ def decode(data: bytes, trusted: bool) -> tuple[State, int, tuple[Label, ...]]:
             f"this map is in format {version}, and this release reads format {VERSION}; upgrade"
         )
     rest = memoryview(data)[_PREFIX.size :]
-    if zlib.crc32(rest) != checksum:
+    if crc32(rest) != checksum:
         raise FormatError("the saved map is damaged: its checksum does not match")
     try:
         text = bytes(rest[:length])
-        header = _read_header(text) if trusted else _checked(_read_header.__wrapped__(text))
+        header = _shared_header(text) if trusted else _checked(_read_header(text))
         if len(rest) - length != size_of(header.settings, header.channels):
             raise InvalidInputError("its size does not fit its settings")
         state = State(header.settings, header.channels, rest[length:])
@@ -59,11 +65,6 @@ def decode(data: bytes, trusted: bool) -> tuple[State, int, tuple[Label, ...]]:
     except (msgspec.DecodeError, UnicodeError, InvalidInputError) as error:
         raise FormatError(f"the saved map is invalid: {error}") from None
     return state, header.channels, header.labels
-
-
-@lru_cache(16)  # a fleet's maps share a few
-def _read_header(text: bytes) -> _Header:
-    return msgspec.json.decode(text, type=_Header)
 
 
 def _checked(header: _Header) -> _Header:

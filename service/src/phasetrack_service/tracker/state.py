@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phasetrack.errors import InvalidInputError, LimitError
+from phasetrack.times import SECOND
 from phasetrack.types import Settings
 
 from ..models import MODELS
@@ -22,7 +23,7 @@ from .clock import CLOCK, NO_TIME, moment
 from .phases import BOOK, start_book
 from .register import REGISTER
 from .scaling import SCALE, start_scale
-from .zones import SECOND, zone_table
+from .zones import zone_table
 
 MAX_BYTES = 24 << 20
 RECENT, CHANGES = 192, 32
@@ -92,7 +93,7 @@ class State:
     __slots__ = ("address", "memory", "settings")
 
     def __init__(self, settings: Settings, channels: int, content: bytes | memoryview | None = None) -> None:
-        """A new state, or one with the `content` that `dump` gave."""
+        """A new state, or a copy of `content`."""
         size = size_of(settings, channels)
         block = (np.zeros if content is None else np.empty)(size + _LINE, np.uint8)
         address = block.ctypes.data
@@ -127,7 +128,7 @@ class State:
         settings, model, tracker = self.settings, MODELS[self.settings.model], self.tracker
         tracker.model, tracker.dimensions, tracker.weights = (
             model_key(model.name),
-            model.dimensions if model.ordered else 0,
+            model.cut_axes,
             len(self.weights),
         )
         tracker.channels, tracker.cumulative = channels, settings.cumulative
@@ -141,11 +142,10 @@ class State:
         start_book(tracker.book)
         model.start(self.head.model, self.weights, settings.parameters, channels, settings.seed)
 
-    def dump(self) -> memoryview:
-        """A copy that holds no address."""
-        copy = self.memory.copy()
-        _INTEGER.pack_into(copy.data, _ZONE, 0)
-        return copy.data
+    def dump(self) -> tuple[memoryview | bytes, ...]:
+        """The state in pieces, less the one address that it holds. They are not copies."""
+        data = self.memory.data
+        return data[:_ZONE], _INTEGER.pack(0), data[_ZONE + _INTEGER.size :]
 
     def fault(self, channels: int, labels: int) -> str | None:
         """What would make this state unsafe for a kernel, if anything."""

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from phasetrack.batch import EPOCH, MICROSECOND
+from phasetrack.times import EPOCH, MICROSECOND, SECOND
 from phasetrack.types import Label, Settings, State, Status
 
 from ..models.base import MAX_PHASES
@@ -18,7 +18,6 @@ from .chi import held_out_error, window_chi
 from .clock import NO_TIME
 from .kernel import Integers, tracker_at
 from .phases import current_name, current_phase, listed, outlook
-from .zones import SECOND
 
 _WHOLE = "steps skipped phase phase_count change_count label steps_in_phase next_phase last_time learning"
 _REAL = "confidence surprise steps_until_next chi held_out_error forecast_skill interval"

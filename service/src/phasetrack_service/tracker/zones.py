@@ -3,18 +3,13 @@
 from bisect import bisect_left
 from datetime import datetime
 from itertools import pairwise
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 from numpy.typing import NDArray
 
-from phasetrack.errors import InvalidInputError
+from phasetrack.times import DAY, SECOND, zone_named
 
 from ..models.jit import array_at, inner
-
-SECOND = 1_000_000
-HOUR = 3600 * SECOND
-DAY = 24 * HOUR
 
 _SCAN = range(0, 130 * 365 * 86_400, 5 * 86_400)  # 1970 to 2100; no zone changes twice in five days
 _TABLES: dict[str, NDArray[np.int64]] = {}
@@ -27,10 +22,7 @@ def zone_table(name: str) -> NDArray[np.int64]:
 
 def _scan(name: str) -> NDArray[np.int64]:
     """The number of periods, the UTC start of each, then the offset of each, in microseconds."""
-    try:
-        zone = ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InvalidInputError(f"unknown time zone {name!r:.60}; use a name such as Europe/Paris") from None
+    zone = zone_named(name)
 
     def offset(second: int) -> int:
         shift = datetime.fromtimestamp(second, zone).utcoffset()
