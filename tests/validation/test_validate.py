@@ -21,7 +21,7 @@ def test_recsom_reproduces_the_2019_paper(name, most):
     assert report.final["best_mean"] <= most
 
 
-@pytest.mark.parametrize(("model", "steps"), [("recsom", 5300), ("multimap", 200)])
+@pytest.mark.parametrize(("model", "steps"), [("recsom", 5300), ("trace", 1000), ("multimap", 200)])
 def test_a_runs_curve_is_what_a_labelled_tracker_says(model, steps):
     report = validate(Trial.of("interrupted", model, steps), runs=2, seed=7)
     tracker, generator = Tracker(model, seed=8, value_range=(0, 1)), Generator(parse("interrupted"), 8)

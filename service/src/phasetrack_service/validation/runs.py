@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from phasetrack.errors import InvalidInputError, LimitError
 
 from ..hmm import Generator
+from ..models import MODELS
 from ..tracker.chi import PAIRS, WINDOW
 from .measures import follow_chi, phase_error
 from .report import Report
@@ -71,6 +72,6 @@ def _run(
             out = tracker.observe(values)
             positions = np.zeros((len(values), 2))
             positions[:, : out.dimensions] = out.position.reshape(len(values), -1)
-            follow_chi(pairs, positions, out.dimensions, states, chi[done // WINDOW :])
+            follow_chi(pairs, positions, MODELS[trial.model].cut_axes, states, chi[done // WINDOW :])
             done += len(values)
     return phase_error(out.phase[-_JUDGED:], states[-_JUDGED:])
