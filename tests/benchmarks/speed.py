@@ -35,14 +35,20 @@ class Bench:
         theirs, ours = side_by_side(self.baseline, run, **how)
         return (theirs / 1000) / (ours / readings), 1e6 * ours / readings
 
-    def fleet(self, size):
+    def fleet(self, size, observe_many=None, labelled=False):
         """A call that gives each of that many maps its next reading."""
-        names = [f"fleet-{size}-{k}" for k in range(size)]
+        names, send = [f"fleet-{size}-{k}" for k in range(size)], observe_many or self.client.observe_many
         self.client.create_maps(names)
-        return feeder(lambda value: self.client.observe_many(names, np.full(size, value[0])), 1)
+        return feeder(
+            lambda *one: send(names, *(c if c is None else c.repeat(size) for c in one)), 1, labelled
+        )
 
     def targets(self):
-        show("Targets", ["Measure", "Ratio", "Ours, µs a reading"], [*self._embedded(), *self._served()])
+        rows = [*self._embedded(), *self._served(), *self._single()]
+        show("Targets", ["Measure", "Ratio", "Ours, µs a reading"], rows)
+
+    def single(self):
+        show("One reading a call", ["Measure", "Ratio", "Ours, µs"], self._single())
 
     def _embedded(self):
         for model, size in (("recsom", 100_000), ("trace", 100_000), ("multimap", 1000)):
@@ -58,6 +64,13 @@ class Bench:
             feeder(Tracker().observe, 4096), feeder(with_chi, 4096, True), rounds=9
         )
         yield "Labels on every reading, with χ: cost over none", labelled / plain, 1e6 * labelled / 4096
+        for size in SIZES[:2]:
+            plain, labelled = side_by_side(*(feeder(Tracker().observe, size, k) for k in (False, True)))
+            yield (
+                f"The same in calls of {size}, without asking for χ",
+                labelled / plain,
+                1e6 * labelled / size,
+            )
         runs = [feeder(Tracker().observe, 400_000) for _ in range(2)]
         with ThreadPoolExecutor(2) as pool:
             one, two = side_by_side(
@@ -83,14 +96,6 @@ class Bench:
             *self.times_baseline(fleet, 10_000, budget=5.0),
         )
 
-        with (
-            peers.empty_handlers(self.folder) as handlers,
-            peers.one_commit(self.folder / "peer.db") as commit,
-        ):
-            call, both, write, ours = side_by_side(*handlers, commit, feeder(meter.observe, 1), rounds=9)
-        yield "One reading a call, over an empty handler plus one commit", ours / (call + write), 1e6 * ours
-        yield "The same, over a handler that makes that commit itself", ours / both, 1e6 * ours
-
         with self.client.producer() as producer:
 
             def produce(values):
@@ -101,6 +106,16 @@ class Bench:
             names = [f"fleet-10000-{k}" for k in range(100)]
             theirs, ours = side_by_side(feeder(partial(post, "/score"), 1), feeder(produce, 100_000))
         yield "Single readings through a producer, times river at one a call", theirs / ours * 1e5, 10 * ours
+
+    def _single(self):
+        meter = self.client.map("meter")
+        with (
+            peers.empty_handlers(self.folder) as handlers,
+            peers.one_commit(self.folder / "peer.db") as commit,
+        ):
+            call, both, write, ours = side_by_side(*handlers, commit, feeder(meter.observe, 1), rounds=25)
+        yield "One reading a call, over an empty handler plus one commit", ours / (call + write), 1e6 * ours
+        yield "The same, over a handler that makes that commit itself", ours / both, 1e6 * ours
 
     def interfaces(self):
         runner = self.stack.enter_context(asyncio.Runner())
@@ -126,25 +141,18 @@ class Bench:
             rows,
         )
 
+        def awaiting(*columns):
+            return loop.run_until_complete(client.observe_many(*columns))
+
         rows = []
         for size in (1, 100, 10_000, 100_000):
-            blocking, names = self.fleet(size), [f"fleet-{size}-{k}" for k in range(size)]
-            awaiting = feeder(
-                lambda v, n=names: loop.run_until_complete(client.observe_many(n, np.full(len(n), v[0]))), 1
-            )
-            both = side_by_side(blocking, awaiting, rounds=1 if size > 10_000 else 3)
-            rows.append(
-                [
-                    size,
-                    *(1e6 * seconds / size for seconds in both),
-                    1e3 * side_by_side(self.server.metrics)[0],
-                ]
-            )
-        show(
-            "One value for each of many maps",
-            ["Maps", "`Client`, µs a map", "`AsyncClient`", "Scrape, ms"],
-            rows,
-        )
+            calls = self.fleet(size), self.fleet(size, awaiting), self.fleet(size, labelled=True)
+            for _ in range(6 if size <= 10_000 else 0):  # a label that is new to a map costs more
+                calls[-1]()
+            each = 1e6 * np.array(side_by_side(*calls, rounds=1 if size > 10_000 else 5)) / size
+            rows.append([size, *each, 1e3 * side_by_side(self.server.metrics)[0]])
+        headers = ["Maps", "`Client`, µs a map", "`AsyncClient`", "`Client`, labelled", "Scrape, ms"]
+        show("One value for each of many maps", headers, rows)
         runner.run(awaited_stream.close())
         runner.run(client.close())
 

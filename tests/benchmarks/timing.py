@@ -1,5 +1,6 @@
 """Side-by-side timing, and its tables."""
 
+import random
 import statistics
 import time
 from itertools import cycle as repeating
@@ -19,11 +20,18 @@ def seconds_each(run, budget=0.0):
 
 
 def side_by_side(*runs, rounds=5, budget=0.4):
-    """The median seconds a call of each. They take turns, so that a busy machine slows all alike."""
+    """The median seconds a call of each.
+
+    They take turns, so that a busy machine slows all alike, and in a shuffled order, as what follows a
+    stretch of commits runs slower.
+    """
     for run in runs:
         run()
-    samples = [[seconds_each(run, budget) for run in runs] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*samples, strict=True)]
+    samples, order = [[] for _ in runs], random.Random(0)
+    for _ in range(rounds):
+        for k in order.sample(range(len(runs)), len(runs)):
+            samples[k].append(seconds_each(runs[k], budget))
+    return list(map(statistics.median, samples))
 
 
 def feeder(observe, size, labelled=False):

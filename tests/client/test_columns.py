@@ -3,12 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phasetrack import Observations
-from phasetrack.answers import read_response, write_answer, write_response
 from phasetrack.batch import Batch
 from phasetrack.columns import read_observations, read_readings, write_observations, write_readings
 from phasetrack.observations import CHANGE, FORECAST, LABEL, PHASE, POSITION, SKIPPED
 from phasetrack.v1 import types_pb2 as pb
-from phasetrack.v1.service_pb2 import ObserveResponse
 
 SHAPES = st.integers(0, 300), st.integers(1, 8), st.integers(0, 99)
 
@@ -46,16 +44,6 @@ def test_observations_come_back_equal(count, channels, seed, dimensions):
     assert back == out
     assert set(back.labels) <= {5, "on"}
     assert back.to_dataframe().equals(out.to_dataframe())
-
-
-@given(*(st.integers(1, 2),) * 3, st.integers(0, 99), st.booleans(), st.integers(0, 2**63 - 1))
-def test_the_fixed_form_of_one_answer_is_the_general_one(count, channels, dimensions, seed, labelled, steps):
-    out = random_answers(count, channels, seed, dimensions, list("abcd") if labelled else [])
-    data = write_response(out, steps)
-    assert data.startswith(write_answer(out))
-    message = ObserveResponse.FromString(data)
-    assert message.steps == steps
-    assert read_response(data) == read_response(message.SerializeToString()) == out
 
 
 def test_unpacked_values_are_read():

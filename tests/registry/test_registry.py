@@ -11,7 +11,7 @@ from phasetrack import NotFoundError, SequenceError
 from phasetrack.batch import Batch
 from phasetrack.errors import StoreFullError
 from phasetrack_service import Tracker
-from phasetrack_service.registry import keeper
+from phasetrack_service.registry import journal, keeper
 from phasetrack_service.registry.backend import Token
 from phasetrack_service.registry.registry import Registry
 from phasetrack_service.store.sqlite import SqliteStore
@@ -73,6 +73,35 @@ async def test_a_retry_gets_its_answer_after_a_crash_and_after_a_delete(tmp_path
         with pytest.raises(NotFoundError):
             await registry.observe(*call[:2], Token("writer", 3))
         assert await registry.export("a") == twin_of([1])
+
+
+@in_a_loop
+async def test_what_is_answered_at_once_is_stored_and_keeps_its_turn(tmp_path, monkeypatch):
+    monkeypatch.setattr(journal, "_QUICK", np.inf)
+    async with until_a_crash(tmp_path) as (registry, disk):
+
+        def at_once(value, sequence, expected=None):
+            return registry.observe_now("a", Batch.of([value]), Token("writer", sequence), expected)
+
+        await registry.create(["a"], {})
+        assert at_once(1, 1) is None  # the map is not in memory
+        await registry.observe(["a"], Batch.of([1]), Token("writer", 1))
+        answer = at_once(2, 2)
+        assert answer.steps == 2
+        assert at_once(2, 2) is at_once(3, 3, expected=1) is None
+
+        disk.full = True
+        with pytest.raises(StoreFullError):
+            at_once(9, 3)
+        disk.full = False
+
+        reading = asyncio.create_task(registry.export("a"))
+        await asyncio.sleep(0)
+        assert at_once(3, 3) is None
+        assert await reading == twin_of([1, 2])
+    async with until_a_crash(tmp_path) as (registry, _):
+        assert await registry.observe(["a"], Batch.of([2]), Token("writer", 2)) == answer
+        assert await registry.export("a") == twin_of([1, 2])
 
 
 @in_a_loop

@@ -10,9 +10,8 @@ from google.protobuf.message import Message
 from numpy.typing import ArrayLike, NDArray
 
 from .addresses import DEFAULT_ADDRESS
-from .answers import read_response
 from .batch import Batch
-from .columns import field, read_observations, write_readings
+from .columns import field, read_observations
 from .connection import FAILURES, Connection, ConnectionOptions, File
 from .errors import InvalidInputError, LimitError, NotFoundError, PermissionDeniedError, PhasetrackError
 from .files import write_whole
@@ -20,6 +19,7 @@ from .limits import MAX_BATCH, MAX_CLASSIFIED, MAX_NAMES, MAX_PAGE
 from .messages import to_struct
 from .names import as_names, check_name
 from .observations import Observations
+from .observe import read_response, write_batch, write_request
 from .producer import AsyncProducer, ProducerOptions
 from .settings import check_settings, given
 from .streams import AsyncWatch, Reopening
@@ -28,9 +28,6 @@ from .types import Change, Description, History, Options, Phase, Status
 from .v1 import service_pb2 as pb
 
 M = TypeVar("M", bound=Message)
-
-_READINGS = pb.ObserveRequest.READINGS_FIELD_NUMBER  # the same in every request that has readings
-_WRITER = pb.ObserveRequest.WRITER_FIELD_NUMBER
 
 
 async def _ask(connection: Connection, request: Message, response: type[M], more: bytes = b"") -> M:
@@ -53,10 +50,6 @@ def _request(kind: type[M], **fields: Any) -> M:
         raise InvalidInputError(
             f"bad arguments for {kind.__name__.removesuffix('Request')}: {error}"
         ) from None
-
-
-def _readings(batch: Batch) -> bytes:
-    return field(_READINGS, write_readings(batch))
 
 
 async def _in_parts(
@@ -152,7 +145,7 @@ class AsyncClient:
 
         async def send(start: int, part: Batch) -> Observations:
             request = pb.ObserveManyRequest(names=listed[start : start + len(part)])
-            response = await _ask_once(self._connection, request, pb.ObserveManyResponse, _readings(part))
+            response = await _ask_once(self._connection, request, pb.ObserveManyResponse, write_batch(part))
             return read_observations(response.observations)
 
         return await _in_parts(batch, MAX_NAMES, send)
@@ -181,11 +174,11 @@ class AsyncMap:
 
         async def send(_start: int, part: Batch) -> Observations:
             nonlocal expected_steps
-            request = self._named + _readings(part)
+            rest = self._named
             if expected_steps is not None:
-                request += _request(pb.ObserveRequest, expected_steps=expected_steps).SerializeToString()
+                rest += _request(pb.ObserveRequest, expected_steps=expected_steps).SerializeToString()
             with self._connection.writer() as writer:
-                response = await self._send(request + field(_WRITER, writer))
+                response = await self._send(write_request(part, writer, rest))
             if expected_steps is not None:
                 expected_steps = pb.ObserveResponse.FromString(response).steps
             return read_response(response)
@@ -222,7 +215,7 @@ class AsyncMap:
                 f"at most {MAX_CLASSIFIED:,} readings are classified at once; export the map for more"
             )
         response = await _ask(
-            self._connection, pb.ClassifyRequest(name=self.name), pb.ClassifyResponse, _readings(batch)
+            self._connection, pb.ClassifyRequest(name=self.name), pb.ClassifyResponse, write_batch(batch)
         )
         return read_observations(response.observations)
 

@@ -105,6 +105,9 @@ class Gateway:
                 Answer, await self._home(names[0]).call("observe", names, batch, token, expected_steps)
             )
 
+    def observe_now(self, *_: Any, **__: Any) -> None:
+        """Every answer waits for a shard."""
+
     async def status(self, name: str) -> Status:
         status: Status = await self._call("status", name)
         return status

@@ -67,6 +67,11 @@ class Backend(Protocol):
     ) -> Answer:
         """There is one name, or one for each reading."""
 
+    def observe_now(
+        self, name: str, batch: Batch, token: Token | None, expected_steps: int | None
+    ) -> Answer | None:
+        """`observe`, if a small batch would wait for nothing. Otherwise None, and nothing is done."""
+
     async def classify(self, name: str, batch: Batch) -> Observations: ...
 
     async def forecast(self, name: str, horizon: int) -> NDArray[np.float64]: ...

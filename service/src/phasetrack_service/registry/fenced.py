@@ -48,6 +48,9 @@ class Fenced:
         census.activity.store_failing |= time.monotonic() - self._confirmed > _LATE
         return census
 
+    def observe_now(self, *_: Any) -> None:
+        """Every answer waits for the database."""
+
     def __getattr__(self, method: str) -> Callable[..., Coroutine[Any, Any, Any]]:
         return partial(self._call, method)
 

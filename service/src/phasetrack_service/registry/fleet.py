@@ -132,7 +132,7 @@ class Fleet:
         for slot, stream, code in zip(
             slots.tolist(), streams, self.summaries["label"][slots].tolist(), strict=True
         ):
-            self.labels[slot] = stream.labels[code] if code >= 0 else None
+            self.labels[slot] = stream.label(code)
 
     def states(self, slots: Slots) -> NDArray[np.intp]:
         rows = self.rows[slots]
@@ -165,7 +165,6 @@ def new_card(settings: Settings, position: int) -> Card:
 
 
 def card_of(stream: Stream, position: int, arrived: float) -> Card:
-    summary = summarise(stream.addresses).tobytes()
-    return Card(
-        pack_settings(stream.settings), position, True, stream.channels, summary, stream.label(), arrived, ""
-    )
+    summary = summarise(stream.addresses)
+    settings, label = pack_settings(stream.settings), stream.label(summary["label"].item())
+    return Card(settings, position, True, stream.channels, summary.tobytes(), label, arrived, "")

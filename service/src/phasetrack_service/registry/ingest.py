@@ -32,7 +32,7 @@ from .keeper import Keeper
 from .receipts import Receipts
 from .records import Entry, Receipt, read_entry, unseal, write_entry
 from .turns import Turns
-from .workers import Workers
+from .workers import ON_LOOP, Workers
 
 MAX_SECONDS = 60.0
 """Of estimated work in one call."""
@@ -112,24 +112,46 @@ class Ingest:
         work = plan(streams, entry.batch, entry.names)
         self._fleet.rows["changed"][slots] = self._fleet.tick()
         await self._journal.append(entry.data, entry.token.writer if entry.token else None)
-        answer = await self._apply(entry, slots, work)
-        self._activity.readings += len(entry.batch)
-        self._feeds.publish(entry.names, entry.batch, answer.observations)
-        self._keeper.logged(_replay_seconds(work))
-        return answer
+        return self._announce(entry, work, self._note(entry, slots, work, await self._workers.do(work)))
 
-    async def _apply(self, entry: Entry, slots: Slots, work: Work) -> Answer:
-        fleet = self._fleet
-        answer = Answer(await self._workers.do(work), work.streams[0].steps)
-        fleet.rows["changed"][slots], fleet.rows["arrived"][slots] = fleet.tick(), entry.arrived
+    def observe_now(
+        self, name: str, batch: Batch, token: Token | None, expected_steps: int | None
+    ) -> Answer | None:
+        """`observe`, if a small batch would wait for nothing. Otherwise None, and nothing is done."""
+        slot, writer = self._fleet.slots.get(name), token.writer if token else None
+        if slot is None or name in self._turns.last or not self._journal.is_free_for(writer):
+            return None
+        stream, entry = self._fleet.streams[slot], write_entry([name], batch, token, time.time())
+        if stream is None or self._receipts.is_retry(token, entry.fingerprint):
+            return None
+        if expected_steps is not None and expected_steps != stream.steps:
+            return None
+        work = work_for([stream], batch, entry.names)
+        if not 0 < work.seconds <= ON_LOOP:
+            return None
+        self._journal.write((entry.data,))
+        return self._announce(entry, work, self._note(entry, slot, work, work.at_once()))
+
+    def _note(self, entry: Entry, slots: Slots | int, work: Work, out: Observations) -> Answer:
+        """Record that an entry was applied."""
+        fleet, rows, answer = self._fleet, self._fleet.rows, Answer(out, work.streams[0].steps)
+        rows["used"][slots] = rows["changed"][slots] = fleet.tick()
+        rows["arrived"][slots] = entry.arrived
         if work.growing:
-            slot_of = dict(zip(work.streams, slots.tolist(), strict=True))
+            name_of = dict(zip(work.streams, entry.names, strict=True))
             for stream in work.growing:
-                fleet.place(slot_of[stream], stream)
+                fleet.place(fleet.slots[name_of[stream]], stream)
         if token := entry.token:
             self._receipts.keep(
                 token.writer, Receipt(token.sequence, entry.fingerprint, entry.arrived, answer)
             )
+        return answer
+
+    def _announce(self, entry: Entry, work: Work, answer: Answer) -> Answer:
+        """What a replay leaves out."""
+        self._activity.readings += len(entry.batch.values)
+        self._feeds.publish(entry.names, entry.batch, answer.observations)
+        self._keeper.logged(_replay_seconds(work))
         return answer
 
     def _cuts(self, slots: Slots, batch: Batch) -> list[int]:
@@ -224,7 +246,7 @@ class Ingest:
                     entry, names=[names[row] for row in due.tolist()], batch=entry.batch[due], token=None
                 )
             work = work_for(await self._keeper.load(slots[due]), entry.batch, entry.names)
-            await self._apply(entry, slots[due], work)
+            self._note(entry, slots[due], work, await self._workers.do(work))
         return _replay_seconds(work)
 
 

@@ -39,16 +39,22 @@ class Journal:
         self._writer: str | None = None
         threading.Thread(target=self._serve, name="journal", daemon=True).start()
 
+    def is_free_for(self, writer: str | None) -> bool:
+        """Whether a small record is better appended in place than by the thread.
+
+        It is on a quick disk, for a writer that is alone and so has no commit to share.
+        """
+        return writer == self._writer and self._quick and not self._under_way
+
     async def append(self, record: bytes, writer: str | None) -> None:
-        """A lone writer has no commit to share, so on a quick disk its small records skip the thread."""
-        lone, self._writer = writer == self._writer, writer
-        if lone and self._quick and not self._under_way and len(record) < _SMALL:
-            self._append((record,))
+        if len(record) < _SMALL and self.is_free_for(writer):
+            self.write((record,))
         else:
+            self._writer = writer
             await self._submit(record)
 
     def commit(self, changes: Commit) -> "asyncio.Future[Any]":
-        return self._submit(lambda: self._write(self.store.commit, changes, self._activity.snapshot_seconds))
+        return self._submit(lambda: self._timed(self.store.commit, changes, self._activity.snapshot_seconds))
 
     def read(self, method: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
         return self._submit(lambda: method(*arguments))
@@ -74,20 +80,21 @@ class Journal:
                 self._run(*zip(*group, strict=True))
 
     def _run(self, jobs: tuple[Any, ...], waiting: tuple["asyncio.Future[Any]", ...]) -> None:
-        job = jobs[0] if callable(jobs[0]) else partial(self._append, jobs)
+        job = jobs[0] if callable(jobs[0]) else partial(self.write, jobs)
         try:
             result, error = job(), None
         except Exception as raised:
             result, error = None, raised
         self._loop.call_soon_threadsafe(self._settle, waiting, result, error)
 
-    def _append(self, records: tuple[bytes, ...]) -> None:
+    def write(self, records: tuple[bytes, ...]) -> None:
+        """Append in place: on the journal's thread, or on the loop if `is_free_for` says so."""
         numbered = list(enumerate(records, self.position + 1))
-        seconds = self._write(self.store.append, numbered, self._activity.commit_seconds)
+        seconds = self._timed(self.store.append, numbered, self._activity.commit_seconds)
         self._quick = self.store.embedded and seconds < _QUICK
         self.position += len(records)
 
-    def _write(self, method: Callable[[T], None], content: T, times: Distribution) -> float:
+    def _timed(self, method: Callable[[T], None], content: T, times: Distribution) -> float:
         activity, start = self._activity, time.perf_counter()
         try:
             method(content)

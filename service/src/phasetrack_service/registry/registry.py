@@ -3,7 +3,7 @@
 import asyncio
 import time
 import zlib
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -158,10 +158,15 @@ class Registry:
                 self._fleet.remove(name)
                 self._feeds.end(name)
 
-    def observe(
+    async def observe(
         self, names: list[str], batch: Batch, token: Token | None, expected_steps: int | None = None
-    ) -> Coroutine[Any, Any, Answer]:
-        return self._ingest.observe(names, batch, token, expected_steps)
+    ) -> Answer:
+        return await self._ingest.observe(names, batch, token, expected_steps)
+
+    def observe_now(
+        self, name: str, batch: Batch, token: Token | None, expected_steps: int | None
+    ) -> Answer | None:
+        return self._ingest.observe_now(name, batch, token, expected_steps)
 
     async def vet(self, names: list[str], batch: Batch, token: Token | None) -> bool:
         return await self._ingest.vet(names, batch, token)

@@ -12,7 +12,7 @@ from ..tracker.work import Work, warm_up
 
 T = TypeVar("T")
 
-_ON_LOOP = 0.0003
+ON_LOOP = 0.0003
 _SLICE = 0.02
 """Seconds. After each slice a batch goes to the back of the queue, so that batches share the cores."""
 _SLOW_STEP = 0.00002
@@ -37,12 +37,11 @@ class Workers:
         await self._compiled[model]
 
     async def do(self, work: Work) -> Observations:
+        if work.seconds <= ON_LOOP:
+            return work.at_once()
         work.begin()
-        if work.seconds <= _ON_LOOP:
-            work.run(0, len(work.batch))
-        else:
-            for start, stop in work.slices(_SLICE):
-                await self.call(work.run, start, stop, step_cost=work.step_cost)
+        for start, stop in work.slices(_SLICE):
+            await self.call(work.run, start, stop, step_cost=work.step_cost)
         return work.finish()
 
     def close(self) -> None:

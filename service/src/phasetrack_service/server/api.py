@@ -8,13 +8,13 @@ from typing import Any
 import grpc
 import numpy as np
 
-from phasetrack.answers import write_answer, write_response
 from phasetrack.batch import Batch
 from phasetrack.columns import field, read_readings, write_observations, write_readings
 from phasetrack.errors import InvalidInputError, LimitError
 from phasetrack.limits import MAX_BATCH, MAX_CLASSIFIED, MAX_GENERATED, MAX_NAMES, MAX_PAGE
 from phasetrack.messages import SERVICE, to_fields, to_plain
 from phasetrack.observations import Observations
+from phasetrack.observe import read_request, write_answer, write_response
 from phasetrack.v1 import service_pb2 as pb
 from phasetrack.v1 import types_pb2
 
@@ -22,6 +22,8 @@ from ..hmm import Generator, Hmm, parse
 from ..registry.backend import Backend, Token
 from .gate import Context, Gate, weight_of
 
+_SMALL = 512
+"""Bytes of a request that may be answered at once. One that is not is read twice."""
 _LARGE_ANSWERS = {"ExportMap", "GetWeights", "ListMaps", "Forecast", "Classify", "CloneMap"}
 
 
@@ -47,7 +49,9 @@ class Api:
             else:
                 extra = 4 << 20 if name in _LARGE_ANSWERS else 0
                 handlers[name] = grpc.unary_unary_rpc_method_handler(
-                    self._gate.unary(name, handler, writing, extra)
+                    self._gate.unary(
+                        name, handler, writing, extra, self._observe_now if name == "Observe" else None
+                    )
                 )
         return grpc.method_handlers_generic_handler(SERVICE, handlers)
 
@@ -86,20 +90,25 @@ class Api:
 
     async def DeleteMap(self, data: bytes) -> bytes:
         request = pb.DeleteMapRequest.FromString(data)
-        await self._backend.delete(request.name, _token(request.writer))
+        await self._backend.delete(request.name, _token_of(request))
         return b""
 
     async def Observe(self, data: bytes) -> bytes:
-        request = pb.ObserveRequest.FromString(data)
-        batch, expected = read_readings(request.readings, MAX_BATCH), request.HasField("expected_steps")
-        answer = await self._backend.observe(
-            [request.name], batch, _token(request.writer), request.expected_steps if expected else None
-        )
+        name, batch, writer, sequence, expected = read_request(data)
+        answer = await self._backend.observe([name], batch, _token(writer, sequence), expected)
         return write_response(answer.observations, answer.steps)
+
+    def _observe_now(self, data: bytes) -> bytes | None:
+        if len(data) > _SMALL:
+            return None
+        name, batch, writer, sequence, expected = read_request(data)
+        answer = self._backend.observe_now(name, batch, _token(writer, sequence), expected)
+        return write_response(answer.observations, answer.steps) if answer else None
 
     async def ObserveStream(self, requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
         async for data in requests:  # its messages have the same fields as the unary call's
-            yield await self._gate.run(context, weight_of(data), self.Observe, data)
+            response = self._observe_now(data) if self._gate.open else None
+            yield response or await self._gate.run(context, weight_of(data), self.Observe, data)
 
     async def ObserveMany(self, data: bytes) -> bytes:
         request = pb.ObserveManyRequest.FromString(data)
@@ -109,7 +118,7 @@ class Api:
         if not len(batch):
             return write_answer(Observations.empty(batch.values.shape[1]))
         return write_answer(
-            (await self._backend.observe(request.names[:], batch, _token(request.writer))).observations
+            (await self._backend.observe(request.names[:], batch, _token_of(request))).observations
         )
 
     async def Generate(self, data: bytes, context: Context) -> AsyncIterator[bytes]:
@@ -168,13 +177,13 @@ class Api:
 
     async def ImportMap(self, data: bytes) -> bytes:
         request = pb.ImportMapRequest.FromString(data)
-        await self._backend.restore(request.name, request.data, _token(request.writer))
+        await self._backend.restore(request.name, request.data, _token_of(request))
         return b""
 
     async def CloneMap(self, data: bytes) -> bytes:
         request = pb.CloneMapRequest.FromString(data)
         await self._backend.restore(
-            request.new_name, await self._backend.export(request.name), _token(request.writer)
+            request.new_name, await self._backend.export(request.name), _token_of(request)
         )
         return b""
 
@@ -192,13 +201,16 @@ def _options(settings: types_pb2.Settings) -> dict[str, Any]:
     return options
 
 
-def _token(writer: types_pb2.Writer) -> Token | None:
-    name, sequence = writer.id, writer.sequence
-    if not name and not sequence:
+def _token(writer: str, sequence: int) -> Token | None:
+    if not writer and not sequence:
         return None
-    if not 0 < len(name) <= 64 or not name.isprintable():
+    if not 0 < len(writer) <= 64 or not writer.isprintable():
         raise InvalidInputError("a writer's id is 1 to 64 printable characters")
-    return Token(name, sequence)
+    return Token(writer, sequence)
+
+
+def _token_of(request: Any) -> Token | None:
+    return _token(request.writer.id, request.writer.sequence)
 
 
 def _hmm(request: pb.GenerateRequest) -> Hmm:

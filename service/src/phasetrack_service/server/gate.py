@@ -84,20 +84,35 @@ class Gate:
         self._streams = _Room(max_streams, max_streams // 2, "open streams")
         self._drained: asyncio.Event | None = None
         """Made when draining begins."""
-        self.ready = asyncio.Event()
+        self._ready = asyncio.Event()
         """Calls that come while the maps are being loaded wait for this."""
+        self.open = False
+        """From then until draining begins."""
+
+    def start(self) -> None:
+        self.open = True
+        self._ready.set()
 
     def unary(
-        self, method: str, handler: Callable[[bytes], Coroutine[Any, Any, bytes]], writing: bool, extra: int
+        self,
+        method: str,
+        handler: Callable[[bytes], Coroutine[Any, Any, bytes]],
+        writing: bool,
+        extra: int,
+        at_once: Callable[[bytes], bytes | None] | None = None,
     ) -> Callable[[bytes, Context], Coroutine[Any, Any, bytes]]:
-        """`extra` is the weight of a large answer to a small request."""
+        """`extra` is the weight of a large answer to a small request.
+
+        `at_once` is tried first. What it answers has waited for nothing, and so took no room in the queue.
+        """
         record = self._metrics.recorder(method)
 
         async def handle(request: bytes, context: Context) -> bytes:
             start = time.perf_counter()
             try:
                 self._authorise(context, writing)
-                response = await self.run(context, weight_of(request) + extra, handler, request)
+                response = at_once(request) if at_once and self.open else None
+                response = response or await self.run(context, weight_of(request) + extra, handler, request)
             except Exception as error:
                 await self._refuse(context, error, record, start)
             record("OK", time.perf_counter() - start)
@@ -116,7 +131,7 @@ class Gate:
                 self._authorise(context, writing)
                 self._streams.take(client, 1)
                 try:
-                    await self.ready.wait()
+                    await self._ready.wait()
                     async for response in handler(request, context):
                         await context.write(response)
                 finally:
@@ -145,8 +160,8 @@ class Gate:
         self._queue.take(client, weight)
         try:
             with _Uninterrupted(asyncio.current_task(self._loop)):
-                if not self.ready.is_set():
-                    await self.ready.wait()
+                if not self.open:
+                    await self._ready.wait()
                 return await work(*arguments)
         finally:
             self._queue.release(client, weight)
@@ -167,6 +182,6 @@ class Gate:
 
     async def drain(self) -> None:
         """Refuse new work, and finish what was let in."""
-        self._drained = asyncio.Event()
+        self.open, self._drained = False, asyncio.Event()
         if self._queue.total:
             await self._drained.wait()

@@ -84,7 +84,7 @@ async def _serve(config: Config, make_backend: Callable[[], Backend]) -> None:
             metrics,
             config.access,
             config.insecure,
-            lambda: gate.ready.is_set() and not stop.is_set(),
+            lambda: gate.open and not stop.is_set(),
         )
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
         await runner.setup()
@@ -94,7 +94,7 @@ async def _serve(config: Config, make_backend: Callable[[], Backend]) -> None:
         await backend.open()
         gc.freeze()  # what is loaded by now is never garbage, and scanning it would pause every call
         gc.enable()
-        gate.ready.set()
+        gate.start()
         await report(True)
         _log.info("serving", listen=listen, http=http, tls=bool(tls), tokens=config.access.uses_tokens)
         await stop.wait()

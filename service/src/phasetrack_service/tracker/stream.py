@@ -18,7 +18,7 @@ from phasetrack.types import Change, History, Label, Phase, Settings
 from ..models import MODELS
 from . import snapshot
 from .kernel import advance_for, next_reading
-from .phases import current_name, describe_phases
+from .phases import describe_phases
 from .scaling import to_stream
 from .settings import resolve
 from .state import CHANGES, RECENT, State, size_of
@@ -180,8 +180,7 @@ class Stream:
         )
         return np.vstack([first, rest.table[FORECAST:].T])
 
-    def label(self) -> Label | None:
-        code = current_name(self.state.tracker.book) if self.labels else -1
+    def label(self, code: int) -> Label | None:
         return self.labels[code] if code >= 0 else None
 
     def phases(self) -> list[Phase]:

@@ -51,7 +51,8 @@ class Tracker:
 
     def status(self) -> Status:
         with self._lock:
-            summaries, label = summarise(self._stream.addresses), self._stream.label()
+            summaries = summarise(self._stream.addresses)
+            label = self._stream.label(summaries["label"].item())
         state = states_of(summaries, patience(self.settings), arrived=np.nan, damaged=False)[0]
         return status_of(summaries[0], self.settings, state, label)
 

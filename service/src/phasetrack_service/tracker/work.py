@@ -45,6 +45,11 @@ class Work(ABC):
     @abstractmethod
     def finish(self) -> Observations: ...
 
+    def at_once(self) -> Observations:
+        self.begin()
+        self.run(0, len(self.batch.values))
+        return self.finish()
+
     def _estimate(self, step_costs: float | list[float]) -> None:
         batch = self.batch
         steps = np.ones(len(batch), np.int64)
@@ -177,7 +182,5 @@ class _Round(Work):
 def warm_up(model: str) -> None:
     """Compile the kernels that a server uses for this model, or load them from the cache."""
     stream = Stream.new(resolve({"model": model}))
-    work = work_for([stream], Batch.of([0.0], timestamps=[0]), [model])
-    work.begin()
-    work.run(0, 1)
+    work_for([stream], Batch.of([0.0], timestamps=[0]), [model]).at_once()
     summarise(stream.addresses)
