@@ -31,7 +31,10 @@ def throughput(clients):
         len(FLEET),
         [feeder(partial(client.observe_many, FLEET), len(FLEET)) for client in clients.values()],
     )
-    rates = {title: size / np.array(side_by_side(*runs, rounds=7)) for title, (size, runs) in calls.items()}
+    rates = {
+        title: size / np.array(side_by_side(*runs, budget=5.0 if size == len(FLEET) else 2.0))
+        for title, (size, runs) in calls.items()
+    }  # the turns are long enough to take in snapshots
     rows = [(title, *each, each[-1] / each[0]) for title, each in rates.items()]
     show("Readings a second from one client", ["In a call", *clients, "Gateway / SQLite"], rows)
 

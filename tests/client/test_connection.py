@@ -1,11 +1,12 @@
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import grpc
 import pytest
 
-from phasetrack import AsyncClient, Client, UnavailableError
+from phasetrack import AsyncClient, Client, DeadlineError, UnavailableError
 from phasetrack.messages import REASON_KEY, SERVICE
 
 
@@ -43,6 +44,14 @@ def test_a_stream_that_ends_acknowledges_nothing():
         pytest.raises(UnavailableError),
     ):
         meter.observe([1])
+
+
+def test_a_server_that_hangs_is_given_up_at_the_deadline():
+    over = threading.Event()
+    hangs = grpc.unary_unary_rpc_method_handler(lambda *_: bytes(over.wait(30)))
+    with client_of(ObserveMany=hangs) as client, pytest.raises(DeadlineError):
+        client.observe_many(["meter"], [1])
+    over.set()
 
 
 def test_a_loopback_call_passes_no_proxy(server, name, monkeypatch):

@@ -41,9 +41,8 @@ _ONE_REQUEST = re.compile(
 def write_request(batch: Batch, writer: bytes, rest: bytes) -> bytes:
     """`rest` is the other fields, already written."""
     plain = batch.values.size == 1 and not batch.labels and not len(batch.times)
-    return (
-        (_ONE_VALUE + batch.values.tobytes() if plain else write_batch(batch)) + field(_WRITER, writer) + rest
-    )
+    readings = _ONE_VALUE + batch.values.tobytes() if plain else write_batch(batch)
+    return readings + field(_WRITER, writer) + rest
 
 
 def read_request(data: bytes) -> Request:

@@ -1,14 +1,12 @@
-"""The write path: wait for the maps' turn, check, append to the log, apply, answer. And its replay."""
+"""The write path: wait for the maps' turn, check, append to the log, apply, answer."""
 
 import time
-from itertools import pairwise, repeat
+from itertools import pairwise
 
 import numpy as np
-from msgspec.structs import replace
 
 from phasetrack.batch import Batch
 from phasetrack.errors import (
-    FormatError,
     InvalidInputError,
     LimitError,
     NotFoundError,
@@ -30,13 +28,13 @@ from .fleet import Fleet, Slots
 from .journal import Journal
 from .keeper import Keeper
 from .receipts import Receipts
-from .records import Entry, Receipt, read_entry, unseal, write_entry
+from .records import Entry, Receipt, write_entry
 from .turns import Turns
 from .workers import ON_LOOP, Workers
 
 MAX_SECONDS = 60.0
 """Of estimated work in one call."""
-_RECORD_SECONDS, _NAME_SECONDS = 1.5e-4, 1.5e-6  # what a replay costs beside the kernels
+RECORD_SECONDS, _NAME_SECONDS = 1.5e-4, 1.5e-6  # what a replay costs beside the kernels
 
 
 def plan(streams: list[Stream], batch: Batch, names: list[str]) -> Work:
@@ -50,7 +48,7 @@ def plan(streams: list[Stream], batch: Batch, names: list[str]) -> Work:
 
 
 def _replay_seconds(work: Work) -> float:
-    return work.seconds + _RECORD_SECONDS + _NAME_SECONDS * len(work.streams)
+    return work.seconds + RECORD_SECONDS + _NAME_SECONDS * len(work.streams)
 
 
 class Ingest:
@@ -204,49 +202,10 @@ class Ingest:
                 raise partly_applied(error, f"the first {start:,} readings") if start else error from None
         return Answer(Observations.join([part.observations for part in parts]), parts[0].steps)
 
-    async def replay(self) -> None:
-        """Apply each logged record to the maps whose snapshots are older than it."""
-        journal, seconds = self._journal, 0.0
-        while records := await journal.read(journal.store.log, journal.position, 64):
-            for position, data in records:
-                seconds += await self._replay(position, data)
-                journal.position = position
-        journal.position = int(self._fleet.rows["position"].max(initial=journal.position))
-        self._keeper.logged(seconds)  # or the log would grow with every crash
-
-    async def _replay(self, position: int, data: bytes) -> float:
-        """Return the estimated seconds that it took."""
-        fleet = self._fleet
-        try:
-            names = unseal(data, list[str])
-        except FormatError:
-            raise FormatError(
-                f"log record {position} is too damaged to say whose it is; restore a backup"
-            ) from None
-        slots = np.fromiter(map(fleet.slots.get, names, repeat(-1)), np.intp, len(names))
-        due = np.flatnonzero(slots >= 0)
-        due = due[fleet.rows["position"][slots[due]] < position]
-        if not len(due):
-            return _RECORD_SECONDS
-        async with self._turns.take(names):
-            try:
-                entry = read_entry(data)
-                await self._keeper.fetch(slots[due], may_refuse=False)
-            except FormatError:
-                for slot in np.unique(slots[due]).tolist():
-                    fleet.set_aside(slot, "readings that it took are damaged in the log")
-            damaged = fleet.rows["damaged"][slots[due]]
-            fleet.rows["changed"][slots[due[damaged]]] = fleet.tick()  # the damage is stored before a trim
-            due = due[~damaged]
-            if not len(due):
-                return _RECORD_SECONDS
-            if len(due) < len(names):
-                # Its receipt went to the store with the other maps' snapshots.
-                entry = replace(
-                    entry, names=[names[row] for row in due.tolist()], batch=entry.batch[due], token=None
-                )
-            work = work_for(await self._keeper.load(slots[due]), entry.batch, entry.names)
-            self._note(entry, slots[due], work, await self._workers.do(work))
+    async def reapply(self, entry: Entry, slots: Slots) -> float:
+        """Apply an entry from the log, to maps whose turn the caller holds. Return its estimated seconds."""
+        work = work_for(await self._keeper.load(slots), entry.batch, entry.names)
+        self._note(entry, slots, work, await self._workers.do(work))
         return _replay_seconds(work)
 
 

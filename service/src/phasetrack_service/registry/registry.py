@@ -35,6 +35,7 @@ from .journal import Journal
 from .keeper import Keeper
 from .receipts import Receipts
 from .records import Card, Receipt, seal, unseal
+from .replay import Replay
 from .survey import Survey
 from .turns import Turns
 from .workers import Workers
@@ -69,7 +70,7 @@ class Registry:
             self._fleet.add(name, card)
         self._receipts.load(await journal.read(journal.store.receipts))
         await compiled
-        await self._ingest.replay()
+        await Replay(self._fleet, self._turns, self._keeper, self._ingest).run(journal)
         self._opened = True
 
     async def close(self) -> None:

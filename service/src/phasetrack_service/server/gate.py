@@ -159,9 +159,11 @@ class Gate:
         client = context.peer()
         self._queue.take(client, weight)
         try:
+            if not self.open:
+                await (
+                    self._ready.wait()
+                )  # this can be cancelled, or a server that fails to load could not end
             with _Uninterrupted(asyncio.current_task(self._loop)):
-                if not self.open:
-                    await self._ready.wait()
                 return await work(*arguments)
         finally:
             self._queue.release(client, weight)

@@ -67,10 +67,8 @@ class Stream:
 
     def _adopt(self, state: State, channels: int) -> None:
         settings = state.settings
-        cost, timed = (
-            MODELS[settings.model].cost(settings.parameters),
-            settings.on_change or settings.label_hours,
-        )
+        cost = MODELS[settings.model].cost(settings.parameters)
+        timed = settings.on_change or settings.label_hours
         self.state, self.kind = state, _kind(settings.model, channels, timed, cost)
         self.address, self.addresses = state.address, np.array([state.address])
 
@@ -175,9 +173,8 @@ class Stream:
         if not 1 <= horizon <= MAX_HORIZON:
             raise LimitError(f"a forecast reaches 1 to {MAX_HORIZON} readings ahead, not {horizon}")
         first = [next_reading(self.state.tracker, k) for k in range(self.channels)]
-        rest = self.copy(learning=False)._advance(
-            Batch(np.full((horizon - 1, self.channels), np.nan)), NO_CODES
-        )
+        missing = Batch(np.full((horizon - 1, self.channels), np.nan))
+        rest = self.copy(learning=False)._advance(missing, NO_CODES)
         return np.vstack([first, rest.table[FORECAST:].T])
 
     def label(self, code: int) -> Label | None:
