@@ -17,7 +17,7 @@ from phasetrack_service.hmm import EXPERIMENTS, Generator, parse
 from phasetrack_service.models import MODELS
 from phasetrack_service.testing import LocalServer
 from tests.benchmarks import peers
-from tests.benchmarks.timing import feeder, seconds_each, show, side_by_side
+from tests.benchmarks.timing import as_text, feeder, seconds_each, show, side_by_side
 from tests.streams import cycle, minutes
 
 SIZES = (1, 100, 4096, 1_000_000)
@@ -161,7 +161,7 @@ class Bench:
         both = side_by_side(
             *(feeder(observe, size, labelled) for labelled in (False, True)), rounds=3, budget=0.15
         )
-        return " / ".join(f"{1e6 * seconds / size:.3g}" for seconds in both)
+        return " / ".join(as_text(1e6 * seconds / size) for seconds in both)
 
     def age(self):
         rows = []

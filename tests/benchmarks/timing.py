@@ -44,12 +44,12 @@ def feeder(observe, size, labelled=False):
     return lambda: observe(*next(batches))
 
 
-def _text(cell):
+def as_text(cell):
     if isinstance(cell, str):
         return cell
     return f"{cell:.3g}" if cell < 999 else f"{cell:,.0f}"
 
 
 def show(title, headers, rows):
-    cells = [[_text(cell) for cell in row] for row in rows]
+    cells = [[as_text(cell) for cell in row] for row in rows]
     print(f"\n## {title}\n\n{tabulate(cells, headers, 'github', disable_numparse=True)}", flush=True)

@@ -31,7 +31,7 @@ def test_a_column_of_times_keeps_its_zone_or_its_lack_of_one(column, text):
 @pytest.mark.parametrize("label", ["on", 2**60 + 1])
 def test_labels_may_be_any_kind_of_column(column, label):
     batch = Batch.of([1, 2], labels=column([label, label]))
-    assert (batch.codes.tolist(), batch.labels) == ([0, 0], [label])
+    assert (batch.codes.tolist(), batch.labels) == ([0, 0], (label,))
     assert Batch.of([1, 2], labels=column([None, label])).codes.tolist() == [-1, 0]
 
 

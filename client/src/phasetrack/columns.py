@@ -97,7 +97,7 @@ def read_readings(message: pb.Readings, limit: int) -> Batch:
     codes, labels = message.label_indexes, message.labels
     if codes or labels:
         check_label_count(len(labels))  # before the slow conversion
-        batch.codes, batch.labels = np.array(_column(codes), np.int32), list(map(label_of, labels))
+        batch.codes, batch.labels = np.array(_column(codes), np.int32), tuple(map(label_of, labels))
     return batch.checked()
 
 

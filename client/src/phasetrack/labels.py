@@ -1,6 +1,6 @@
 """Callers' labels, as a list of the distinct ones and a code for each reading."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from numbers import Real
 from typing import Any, TypeAlias
@@ -31,33 +31,20 @@ def encode_labels(column: Any) -> Coded:
             )
         if not isinstance(column, list):
             column = [column] if isinstance(column, str | Real) else list(column)
-        return _of_one(column[0]) if len(column) == 1 else _Codes().of(column)
+        return _of_one(column[0]) if len(column) == 1 else _by_hashing(column)
     except TypeError:
         raise InvalidInputError("labels must be one column of integers or strings") from None
 
 
 @lru_cache(MAX_LABELS, typed=True)
 def _of_one(item: Any) -> Coded:
-    return _Codes().of([item])
+    return _by_hashing([item])
 
 
-class _Codes(dict[Any, int]):
-    """The code of each item, which is worked out when it is first asked for."""
-
-    __slots__ = ("labels",)
-
-    def __init__(self) -> None:
-        self.labels: dict[Label, int] = {}
-
-    def __missing__(self, item: Any) -> int:
-        label, labels = _label(item), self.labels
-        code = self[item] = -1 if label is None else labels.setdefault(label, len(labels))
-        return code
-
-    def of(self, items: list[Any]) -> Coded:
-        codes = np.fromiter(map(self.__getitem__, items), np.int32, len(items))
-        check_label_count(len(self.labels))
-        return codes, list(self.labels)
+def _by_hashing(items: list[Any]) -> Coded:
+    distinct = frozenset(items)
+    code_of, labels = _recent_coding(distinct) if len(distinct) <= 256 else _coding(distinct)
+    return np.fromiter(map(code_of.__getitem__, items), np.int32, len(items)), labels
 
 
 def _by_counting(column: NDArray[Any]) -> Coded | None:
@@ -68,11 +55,27 @@ def _by_counting(column: NDArray[Any]) -> Coded | None:
     if int(column.max()) - low >= len(column):
         return None
     places = np.subtract(column, low, dtype=np.intp)
-    codes, labels = _Codes().of([low + k if n else None for k, n in enumerate(np.bincount(places).tolist())])
+    codes, labels = _by_hashing([low + k if n else None for k, n in enumerate(np.bincount(places).tolist())])
     return codes.take(places), labels
 
 
-@lru_cache(MAX_LABELS, typed=True)
+def _coding(items: frozenset[Any]) -> tuple[dict[Any, int], tuple[Label, ...]]:
+    """The code of each item, and the labels in order."""
+    named = {item: _label(item) for item in items}
+    labels = {label for label in named.values() if label is not None}
+    check_label_count(len(labels))
+    codes: dict[Any, int] = {label: code for code, label in enumerate(in_order(labels))}
+    return {item: codes.get(label, -1) for item, label in named.items()}, tuple(codes)
+
+
+_recent_coding = lru_cache(256)(_coding)
+
+
+def in_order(labels: Iterable[Label]) -> tuple[Label, ...]:
+    """Integers, then strings."""
+    return tuple(sorted(labels, key=lambda label: (isinstance(label, str), label)))
+
+
 def _label(item: Any) -> Label | None:
     """None, NaN, -1 and the empty string mean no label."""
     item = item.item() if isinstance(item, np.generic) else item

@@ -34,7 +34,7 @@ from .workers import ON_LOOP, Workers
 
 MAX_SECONDS = 60.0
 """Of estimated work in one call."""
-RECORD_SECONDS, _NAME_SECONDS = 1.5e-4, 1.5e-6  # what a replay costs beside the kernels
+RECORD_SECONDS, _NAME_SECONDS = 1.5e-4, 1.1e-6  # what a replay costs beside the kernels
 
 
 def plan(streams: list[Stream], batch: Batch, names: list[str]) -> Work:

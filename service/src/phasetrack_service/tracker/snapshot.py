@@ -8,7 +8,7 @@ import msgspec
 from zlib_ng.zlib_ng import crc32
 
 from phasetrack.errors import FormatError, InvalidInputError
-from phasetrack.labels import check_label
+from phasetrack.labels import check_label, in_order
 from phasetrack.limits import MAX_LABELS
 from phasetrack.types import Label, Settings
 
@@ -28,10 +28,6 @@ class _Header(msgspec.Struct, forbid_unknown_fields=True):
 
 _read_header = msgspec.json.Decoder(_Header).decode
 _shared_header = lru_cache(16)(_read_header)  # a fleet shares a few, which then take no memory for each map
-
-
-def label_order(label: Label) -> tuple[bool, Label]:
-    return isinstance(label, str), label
 
 
 def encode(state: State, channels: int, labels: Sequence[Label]) -> bytes:
@@ -72,7 +68,7 @@ def _checked(header: _Header) -> _Header:
         raise InvalidInputError("its settings are incomplete")
     for label in header.labels:
         check_label(label)
-    expected = range(24) if header.settings.label_hours else sorted(set(header.labels), key=label_order)
+    expected = range(24) if header.settings.label_hours else in_order(set(header.labels))
     if len(header.labels) > MAX_LABELS or header.labels != tuple(expected):
         raise InvalidInputError("its labels are too many, repeated or out of order")
     return header

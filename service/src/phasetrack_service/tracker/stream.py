@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from phasetrack.batch import NO_CODES, Batch
 from phasetrack.errors import InvalidInputError, LimitError
-from phasetrack.labels import check_label_count
+from phasetrack.labels import check_label_count, in_order
 from phasetrack.limits import MAX_HORIZON
 from phasetrack.observations import FORECAST, Observations
 from phasetrack.types import Change, History, Label, Phase, Settings
@@ -129,7 +129,7 @@ class Stream:
             self._adopt(state, channels)
         if any(label not in self.codes for label in labels):
             known, tracker = self.labels, self.state.tracker
-            self._name(tuple(sorted({*known, *labels}, key=snapshot.label_order)))
+            self._name(in_order({*known, *labels}))
             moved = self._codes_of(known)
             tracker.book.name = moved[tracker.book.name]
             used = tracker.pairs.label[: tracker.pairs.count]
@@ -144,7 +144,7 @@ class Stream:
         codes, labels = batch.codes, batch.labels
         if not self.kind.takes(batch):
             return None
-        if not labels:
+        if not labels or (labels == self.labels and self.codes):
             return codes
         try:
             if len(codes) == 1 == len(labels) and codes.item() == 0:
