@@ -7,6 +7,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,10 @@ class Bench:
 
     def fleet(self, size, observe_many=None, labelled=False):
         """A call that gives each of that many maps its next reading."""
-        names, send = [f"fleet-{size}-{k}" for k in range(size)], observe_many or self.client.observe_many
+        names, send = (
+            [f"fleet-{size}-{k}" for k in range(size)],
+            observe_many or self.client.observe_many,
+        )
         self.client.create_maps(names)
         return feeder(
             lambda *one: send(names, *(c if c is None else c.repeat(size) for c in one)), 1, labelled
@@ -120,47 +124,50 @@ class Bench:
     def interfaces(self):
         runner = self.stack.enter_context(asyncio.Runner())
         client = AsyncClient(self.server.address)
-        awaited = runner.run(client.map("async"))
-        awaited_stream, loop = awaited.stream(), runner.get_loop()
-        with self.client.map("stream").stream() as stream:
-            ways = {f"`Tracker`, `{model}`": Tracker(model).observe for model in ("trace", "recsom")} | {
-                "`Client`, unary": self.client.map("unary").observe,
-                "`Client`, streaming": stream.observe,
-                "`AsyncClient`, unary": lambda *batch: loop.run_until_complete(awaited.observe(*batch)),
-                "`AsyncClient`, streaming": lambda *batch: loop.run_until_complete(
-                    awaited_stream.observe(*batch)
-                ),
-            }
-            rows = [
-                [way, *(self._plain_and_labelled(observe, size) for size in SIZES)]
-                for way, observe in ways.items()
-            ]
+        loop, names = runner.get_loop(), map("way-{}".format, count())
+
+        def awaited(method):
+            return lambda *arguments: loop.run_until_complete(method(*arguments))
+
+        def async_map():
+            return runner.run(client.map(next(names)))
+
+        # Each gives the `observe` of a new map, since one that has had labels puts them in every answer.
+        ways = {
+            "`Tracker`, `trace`": lambda: Tracker("trace").observe,
+            "`Tracker`, `recsom`": lambda: Tracker("recsom").observe,
+            "`Client`, unary": lambda: self.client.map(next(names)).observe,
+            "`Client`, streaming": lambda: (
+                self.stack.enter_context(self.client.map(next(names)).stream()).observe
+            ),
+            "`AsyncClient`, unary": lambda: awaited(async_map().observe),
+            "`AsyncClient`, streaming": lambda: awaited(async_map().stream().observe),
+        }
+        rows = [[way, *(self._plain_and_labelled(new, size) for size in SIZES)] for way, new in ways.items()]
         show(
             "Microseconds a reading, unlabelled / labelled",
             ["Readings a call", *map("{:,}".format, SIZES)],
             rows,
         )
 
-        def awaiting(*columns):
-            return loop.run_until_complete(client.observe_many(*columns))
-
         rows = []
         for size in (1, 100, 10_000, 100_000):
-            calls = self.fleet(size), self.fleet(size, awaiting), self.fleet(size, labelled=True)
+            calls = (
+                self.fleet(size),
+                self.fleet(size, awaited(client.observe_many)),
+                self.fleet(size, labelled=True),
+            )
             for _ in range(6 if size <= 10_000 else 0):  # a label that is new to a map costs more
                 calls[-1]()
             each = 1e6 * np.array(side_by_side(*calls, rounds=1 if size > 10_000 else 5)) / size
             rows.append([size, *each, 1e3 * side_by_side(self.server.metrics)[0]])
         headers = ["Maps", "`Client`, µs a map", "`AsyncClient`", "`Client`, labelled", "Scrape, ms"]
         show("One value for each of many maps", headers, rows)
-        runner.run(awaited_stream.close())
         runner.run(client.close())
 
     @staticmethod
-    def _plain_and_labelled(observe, size):
-        both = side_by_side(
-            *(feeder(observe, size, labelled) for labelled in (False, True)), rounds=3, budget=0.15
-        )
+    def _plain_and_labelled(new, size):
+        both = side_by_side(*(feeder(new(), size, labelled) for labelled in (False, True)), budget=0.2)
         return " / ".join(as_text(1e6 * seconds / size) for seconds in both)
 
     def age(self):
