@@ -73,9 +73,8 @@ class Served:
 
     def __init__(self, client: "Client", name: str | None, options: Options) -> None:
         self._client, self._prefix, self._options = client, name, options
-        self._map = lru_cache(1)(
-            client.get_map
-        )  # opening one is a call, and a pipe may bring a line at a time
+        # Opening a map is a call, and a pipe may bring a line at a time.
+        self._map = lru_cache(1)(client.get_map)
 
     def _name(self, meter: str) -> str:
         return "-".join(filter(None, (self._prefix, meter)))
