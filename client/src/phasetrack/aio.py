@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
@@ -171,25 +172,28 @@ class AsyncMap:
         With `expected_steps`, they apply only if the map has taken exactly that many readings.
         """
         batch = Batch.of(values, timestamps, labels)
+        async with self._in_order:
+            if expected_steps is None and len(batch.values) <= MAX_BATCH:
+                return read_response(await self._send(batch, self._named))
+            return await self._observe_in_parts(batch, expected_steps)
 
+    async def _observe_in_parts(self, batch: Batch, expected_steps: int | None) -> Observations:
         async def send(_start: int, part: Batch) -> Observations:
             nonlocal expected_steps
-            rest = self._named
-            if expected_steps is not None:
-                rest += _request(pb.ObserveRequest, expected_steps=expected_steps).SerializeToString()
-            with self._connection.writer() as writer:
-                response = await self._send(write_request(part, writer, rest))
+            rest = _request(pb.ObserveRequest, name=self.name, expected_steps=expected_steps)
+            response = await self._send(part, rest.SerializeToString())
             if expected_steps is not None:
                 expected_steps = pb.ObserveResponse.FromString(response).steps
             return read_response(response)
 
-        async with self._in_order:
-            return await _in_parts(batch, MAX_BATCH, send)
+        return await _in_parts(batch, MAX_BATCH, send)
 
-    def _send(self, request: bytes) -> Awaitable[bytes]:
-        if stream := self._stream:  # its messages have the same fields as the unary call's
-            return self._connection.retry(lambda left: stream.exchange(request, left))
-        return self._connection.call("Observe", request)
+    async def _send(self, batch: Batch, rest: bytes) -> bytes:
+        with self._connection.writer() as writer:
+            request = write_request(batch, writer, rest)
+            if self._stream:  # its messages have the same fields as the unary call's
+                return await self._connection.retry(partial(self._stream.exchange, request))
+            return await self._connection.call("Observe", request)
 
     def stream(self) -> "AsyncMap":
         """This map, observed over one long-lived stream. Use it as a context manager."""

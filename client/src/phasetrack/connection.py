@@ -5,6 +5,7 @@ import random
 import time
 import uuid
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, TypeVar
 
@@ -118,7 +119,7 @@ class Connection:
             return _Lease(self._idle)
 
     def call(self, method: str, request: bytes) -> Awaitable[bytes]:
-        return self.retry(lambda left: self.transport.call(method, request, left, self._metadata))
+        return self.retry(partial(self.transport.call, method, request, self._metadata))
 
     def open(self, method: str, only_request: bytes | None = None) -> Duplex:
         return self.transport.open(method, self._metadata, only_request)

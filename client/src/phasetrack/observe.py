@@ -31,7 +31,7 @@ def write_batch(batch: Batch) -> bytes:
 
 _ONE_VALUE = write_batch(Batch(np.zeros((1, 1))))[:-8]
 _ONE_REQUEST = re.compile(
-    re.escape(_ONE_VALUE) + rb"(.{8})"
+    re.escape(_ONE_VALUE) + rb"(.{7}[\0-\x45\x80-\xc5])"  # below 2**97, so within MAX_MAGNITUDE
     rb"\x1a(.)\n\x20(\w{32})\x10([\x80-\xff]{0,8}[\0-\x7f])"  # the writer's length, id and sequence number
     rb"\n([\0-\x7f])([ -~]*)",  # the name's length, and the name
     re.DOTALL,
@@ -52,7 +52,7 @@ def read_request(data: bytes) -> Request:
             sequence = 0
             for byte in reversed(varint):
                 sequence = sequence << 7 | byte & 127
-            batch = Batch(np.ndarray((1, 1), np.float64, bytearray(value))).checked()
+            batch = Batch(np.ndarray((1, 1), np.float64, bytearray(value)))
             return name.decode(), batch, writer.decode(), sequence, None
     request = ObserveRequest.FromString(data)
     batch, expected = read_readings(request.readings, MAX_BATCH), request.HasField("expected_steps")

@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import cache
-from typing import Any, Protocol, TypeAlias, TypeVar, cast
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import grpc
 
@@ -31,7 +31,7 @@ class Duplex(Protocol):
 
 
 class Transport(Protocol):
-    def call(self, method: str, request: bytes, timeout: float, metadata: Metadata) -> Awaitable[bytes]: ...
+    def call(self, method: str, request: bytes, metadata: Metadata, timeout: float) -> Awaitable[bytes]: ...
     def open(self, method: str, metadata: Metadata, only_request: bytes | None) -> Duplex: ...
     def lock(self) -> AbstractAsyncContextManager[Any]: ...
     async def sleep(self, seconds: float) -> None: ...
@@ -64,7 +64,7 @@ class Awaiting:
         self._channel = cache(lambda: _channel(grpc.aio, address, credentials, options))
         self._unary = cache(lambda method: self._channel().unary_unary(f"/{SERVICE}/{method}"))
 
-    async def call(self, method: str, request: bytes, timeout: float, metadata: Metadata) -> bytes:
+    async def call(self, method: str, request: bytes, metadata: Metadata, timeout: float) -> bytes:
         try:
             response: bytes = await self._unary(method)(request, timeout=timeout, metadata=metadata)
         except asyncio.CancelledError:
@@ -118,7 +118,7 @@ class Blocking:
             lambda method: self._channel.unary_unary(f"/{SERVICE}/{method}", _registered_method=True)
         )
 
-    async def call(self, method: str, request: bytes, timeout: float, metadata: Metadata) -> bytes:
+    async def call(self, method: str, request: bytes, metadata: Metadata, timeout: float) -> bytes:
         response: bytes = self._unary(method)(request, timeout=timeout, metadata=metadata)
         return response
 
@@ -177,5 +177,6 @@ def finish(coroutine: Coroutine[Any, Any, T]) -> T:
     try:
         coroutine.send(None)
     except StopIteration as end:
-        return cast(T, end.value)
+        result: T = end.value
+        return result
     raise RuntimeError("a blocking call tried to suspend")

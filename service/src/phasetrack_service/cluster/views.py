@@ -65,9 +65,7 @@ def _add(one: Any, other: Any) -> Any:
     """Figures add up, and columns are joined."""
     match one:
         case Distribution():
-            return Distribution(
-                one.bounds, np.add(one.counts, other.counts).tolist(), one.total + other.total
-            )
+            return one + other
         case msgspec.Struct():
             return type(one)(**_add(msgspec.structs.asdict(one), msgspec.structs.asdict(other)))
         case dict():

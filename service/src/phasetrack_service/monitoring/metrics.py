@@ -1,9 +1,11 @@
 """The Prometheus metrics. docs/monitoring.md lists them."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate
+from typing import TypeAlias
 
 import numpy as np
 from prometheus_client import Metric, ProcessCollector, generate_latest
@@ -21,6 +23,9 @@ from ..registry.backend import Backend
 from ..registry.census import SECONDS, Census, Distribution
 from ..tracker.summary import STATES
 
+Timings: TypeAlias = defaultdict[str, Distribution]
+"""The seconds that a method's calls took, by status code."""
+
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
@@ -28,20 +33,11 @@ class Metrics:
     def __init__(self, backend: Backend, cap: int, pattern: str) -> None:
         self._backend, self._cap, self._pattern = backend, cap, pattern
         self._process = ProcessCollector(registry=None)
-        self._calls: dict[str, Counter[str]] = {}
-        self._seconds: dict[str, Distribution] = {}
+        self._calls: dict[str, Timings] = {}
         self._refusals = dict.fromkeys(_reasons(PhasetrackError), 0)
 
-    def recorder(self, method: str) -> Callable[[str, float], None]:
-        """A function that counts one call of the method, given its status code and its seconds."""
-        calls = self._calls[method] = Counter(OK=0)
-        duration = self._seconds[method] = Distribution.of(SECONDS)
-
-        def record(code: str, seconds: float) -> None:
-            calls[code] += 1
-            duration.add(seconds)
-
-        return record
+    def timings(self, method: str) -> Timings:
+        return self._calls.setdefault(method, defaultdict(partial(Distribution.of, SECONDS)))
 
     def refused(self, reason: str) -> None:
         self._refusals[reason] += 1
@@ -56,10 +52,11 @@ class Metrics:
             "phasetrack_rpc_duration_seconds", "Time to answer.", labels=["method"]
         )
         refusals = CounterMetricFamily("phasetrack_refusals", "Calls that were refused.", labels=["reason"])
-        for method, spread in self._seconds.items():
-            seconds.add_metric([method], _buckets(spread), spread.total)
-            for code, count in self._calls[method].items():
-                calls.add_metric([method, code], count)
+        for method, timings in self._calls.items():
+            whole = sum(timings.values(), Distribution.of(SECONDS))
+            seconds.add_metric([method], _buckets(whole), whole.total)
+            for code, spread in timings.items():
+                calls.add_metric([method, code], sum(spread.counts))
         for reason, count in self._refusals.items():
             refusals.add_metric([reason], count)
         yield from (calls, seconds, refusals)

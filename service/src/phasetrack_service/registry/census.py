@@ -32,6 +32,9 @@ class Distribution(msgspec.Struct):
         self.counts[bisect_left(self.bounds, value)] += 1
         self.total += value
 
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.bounds, np.add(self.counts, other.counts).tolist(), self.total + other.total)
+
 
 class Activity(msgspec.Struct):
     """What a registry has done since it started."""

@@ -54,6 +54,7 @@ class Fleet:
         self._free: list[int] = []
         self._in_order: list[str] | None = None
         self._tick = 0
+        self._grow()
 
     def add(self, name: str, card: Card) -> None:
         if not self._free:
@@ -71,6 +72,7 @@ class Fleet:
     def _grow(self) -> None:
         size, more = len(self.rows), len(self.rows) // 2 + 64
         self.rows = np.concatenate([self.rows, np.zeros(more, _ROW)])
+        self._stamps = self.rows["used"], self.rows["changed"], self.rows["arrived"]
         self.summaries = np.concatenate([self.summaries, BLANK.repeat(more)])
         for column in (self.names, self.settings, self.streams, self.labels):
             column.extend([None] * more)  # type: ignore[list-item]
@@ -99,6 +101,12 @@ class Fleet:
     def tick(self) -> int:
         self._tick += 1
         return self._tick
+
+    def stamp(self, slots: Slots | int, time: float) -> None:
+        """Note that maps took readings."""
+        used, changed, arrived = self._stamps
+        used[slots] = changed[slots] = self.tick()
+        arrived[slots] = time
 
     def place(self, slot: int, stream: Stream | None) -> None:
         """Put a map in memory, note its new size, or take it out."""

@@ -110,7 +110,7 @@ class Ingest:
         work = plan(streams, entry.batch, entry.names)
         self._fleet.rows["changed"][slots] = self._fleet.tick()
         await self._journal.append(entry.data, entry.token.writer if entry.token else None)
-        return self._announce(entry, work, self._note(entry, slots, work, await self._workers.do(work)))
+        return self._announce(entry, await self._apply(entry, slots, work), _replay_seconds(work))
 
     def observe_now(
         self, name: str, batch: Batch, token: Token | None, expected_steps: int | None
@@ -119,37 +119,40 @@ class Ingest:
         slot, writer = self._fleet.slots.get(name), token.writer if token else None
         if slot is None or name in self._turns.last or not self._journal.is_free_for(writer):
             return None
-        stream, entry = self._fleet.streams[slot], write_entry([name], batch, token, time.time())
-        if stream is None or self._receipts.is_retry(token, entry.fingerprint):
+        stream = self._fleet.streams[slot]
+        if stream is None or (codes := stream.codes_for(batch)) is None:
+            return None
+        entry, seconds = write_entry([name], batch, token, time.time()), stream.seconds_for(batch)
+        if not 0 < seconds <= ON_LOOP or self._receipts.is_retry(token, entry.fingerprint):
             return None
         if expected_steps is not None and expected_steps != stream.steps:
             return None
-        work = work_for([stream], batch, entry.names)
-        if not 0 < work.seconds <= ON_LOOP:
-            return None
         self._journal.write((entry.data,))
-        return self._announce(entry, work, self._note(entry, slot, work, work.at_once()))
+        answer = self._note(entry, slot, Answer(stream.advance(batch, codes), stream.steps))
+        return self._announce(entry, answer, seconds + RECORD_SECONDS)
 
-    def _note(self, entry: Entry, slots: Slots | int, work: Work, out: Observations) -> Answer:
-        """Record that an entry was applied."""
-        fleet, rows, answer = self._fleet, self._fleet.rows, Answer(out, work.streams[0].steps)
-        rows["used"][slots] = rows["changed"][slots] = fleet.tick()
-        rows["arrived"][slots] = entry.arrived
+    async def _apply(self, entry: Entry, slots: Slots, work: Work) -> Answer:
+        out = await self._workers.do(work)
         if work.growing:
             name_of = dict(zip(work.streams, entry.names, strict=True))
             for stream in work.growing:
-                fleet.place(fleet.slots[name_of[stream]], stream)
+                self._fleet.place(self._fleet.slots[name_of[stream]], stream)
+        return self._note(entry, slots, Answer(out, work.streams[0].steps))
+
+    def _note(self, entry: Entry, slots: Slots | int, answer: Answer) -> Answer:
+        """Record that an entry was applied."""
+        self._fleet.stamp(slots, entry.arrived)
         if token := entry.token:
             self._receipts.keep(
                 token.writer, Receipt(token.sequence, entry.fingerprint, entry.arrived, answer)
             )
         return answer
 
-    def _announce(self, entry: Entry, work: Work, answer: Answer) -> Answer:
+    def _announce(self, entry: Entry, answer: Answer, replay_seconds: float) -> Answer:
         """What a replay leaves out."""
         self._activity.readings += len(entry.batch.values)
         self._feeds.publish(entry.names, entry.batch, answer.observations)
-        self._keeper.logged(_replay_seconds(work))
+        self._keeper.logged(replay_seconds)
         return answer
 
     def _cuts(self, slots: Slots, batch: Batch) -> list[int]:
@@ -205,7 +208,7 @@ class Ingest:
     async def reapply(self, entry: Entry, slots: Slots) -> float:
         """Apply an entry from the log, to maps whose turn the caller holds. Return its estimated seconds."""
         work = work_for(await self._keeper.load(slots), entry.batch, entry.names)
-        self._note(entry, slots, work, await self._workers.do(work))
+        await self._apply(entry, slots, work)
         return _replay_seconds(work)
 
 

@@ -56,6 +56,7 @@ class Registry:
         shared = self._fleet, self._turns, self._receipts, self._journal, self._workers, activity
         self._keeper = Keeper(*shared, budget=int(memory * MAPS_SHARE))
         self._ingest = Ingest(*shared, self._keeper, self._feeds)
+        self.observe_now = self._ingest.observe_now
         self._survey = Survey(self._fleet, activity)
         self._opened = False
 
@@ -163,11 +164,6 @@ class Registry:
         self, names: list[str], batch: Batch, token: Token | None, expected_steps: int | None = None
     ) -> Answer:
         return await self._ingest.observe(names, batch, token, expected_steps)
-
-    def observe_now(
-        self, name: str, batch: Batch, token: Token | None, expected_steps: int | None
-    ) -> Answer | None:
-        return self._ingest.observe_now(name, batch, token, expected_steps)
 
     async def vet(self, names: list[str], batch: Batch, token: Token | None) -> bool:
         return await self._ingest.vet(names, batch, token)

@@ -13,7 +13,7 @@ from phasetrack.errors import InvalidInputError, OverloadedError, PhasetrackErro
 from phasetrack.messages import REASON_KEY
 
 from ..access import Access, bearer_token
-from ..monitoring.metrics import Metrics
+from ..monitoring.metrics import Metrics, Timings
 
 T = TypeVar("T")
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
@@ -105,17 +105,19 @@ class Gate:
 
         `at_once` is tried first. What it answers has waited for nothing, and so took no room in the queue.
         """
-        record = self._metrics.recorder(method)
+        timings = self._metrics.timings(method)
+        succeeded = timings["OK"]
 
         async def handle(request: bytes, context: Context) -> bytes:
             start = time.perf_counter()
             try:
-                self._authorise(context, writing)
+                if self._access.uses_tokens:
+                    self._authorise(context, writing)
                 response = at_once(request) if at_once and self.open else None
                 response = response or await self.run(context, weight_of(request) + extra, handler, request)
             except Exception as error:
-                await self._refuse(context, error, record, start)
-            record("OK", time.perf_counter() - start)
+                await self._refuse(context, error, timings, start)
+            succeeded.add(time.perf_counter() - start)
             return response
 
         return handle
@@ -123,12 +125,14 @@ class Gate:
     def streaming(
         self, method: str, handler: Callable[[Any, Context], AsyncIterator[bytes]], writing: bool
     ) -> Callable[[Any, Context], Coroutine[Any, Any, None]]:
-        record = self._metrics.recorder(method)
+        timings = self._metrics.timings(method)
+        succeeded = timings["OK"]
 
         async def handle(request: Any, context: Context) -> None:
             start, client = time.perf_counter(), context.peer()
             try:
-                self._authorise(context, writing)
+                if self._access.uses_tokens:
+                    self._authorise(context, writing)
                 self._streams.take(client, 1)
                 try:
                     await self._ready.wait()
@@ -137,18 +141,17 @@ class Gate:
                 finally:
                     self._streams.release(client, 1)
             except (asyncio.CancelledError, grpc.aio.InternalError):  # the client has gone
-                record("CANCELLED", time.perf_counter() - start)
+                timings["CANCELLED"].add(time.perf_counter() - start)
                 return
             except Exception as error:
-                await self._refuse(context, error, record, start)
-            record("OK", time.perf_counter() - start)
+                await self._refuse(context, error, timings, start)
+            succeeded.add(time.perf_counter() - start)
 
         return handle
 
     def _authorise(self, context: Context, writing: bool) -> None:
-        if self._access.uses_tokens:
-            metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
-            self._access.check(bearer_token(metadata.get("authorization", "")), writing)
+        metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
+        self._access.check(bearer_token(metadata.get("authorization", "")), writing)
 
     async def run(
         self, context: Context, weight: int, work: Callable[..., Awaitable[T]], *arguments: Any
@@ -170,15 +173,13 @@ class Gate:
             if self._drained and not self._queue.total:
                 self._drained.set()
 
-    async def _refuse(
-        self, context: Context, error: Exception, record: Callable[[str, float], None], start: float
-    ) -> NoReturn:
+    async def _refuse(self, context: Context, error: Exception, timings: Timings, start: float) -> NoReturn:
         if isinstance(error, DecodeError):
             error = InvalidInputError("the request is not a valid message")
         elif not isinstance(error, PhasetrackError):
             _log.error("a call failed", exc_info=error)
             error = PhasetrackError("the server failed; its log has the cause")
-        record(error.code, time.perf_counter() - start)
+        timings[error.code].add(time.perf_counter() - start)
         self._metrics.refused(error.reason)
         await context.abort(grpc.StatusCode[error.code], str(error)[:600], ((REASON_KEY, error.reason),))
 

@@ -7,6 +7,8 @@ import signal
 import ssl
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from types import SimpleNamespace
+from typing import Any
 
 import grpc
 import structlog
@@ -71,8 +73,7 @@ async def _serve(config: Config, make_backend: Callable[[], Backend]) -> None:
 
         await report(False)
         server = grpc.aio.server(handlers=[Api(backend, gate).handlers()], options=_OPTIONS)
-        health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
-        reflection.enable_server_reflection((SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME), server)
+        _add_standard_services(server, healthy)
         listen = _bind(server, config)
         await server.start()
         stack.push_async_callback(server.stop, 0.5)
@@ -102,6 +103,16 @@ async def _serve(config: Config, make_backend: Callable[[], Backend]) -> None:
         await report(False)
         await gate.drain()
     _log.info("stopped")
+
+
+def _add_standard_services(server: grpc.aio.Server, healthy: health_pb2_grpc.HealthServicer) -> None:
+    """As generic handlers alone. gRPC waits anew for each registered method on every call, of any method."""
+    generic: Any = SimpleNamespace(
+        add_generic_rpc_handlers=server.add_generic_rpc_handlers,
+        add_registered_method_handlers=lambda *_: None,
+    )
+    health_pb2_grpc.add_HealthServicer_to_server(healthy, generic)
+    reflection.enable_server_reflection((SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME), generic)
 
 
 def _give_up() -> None:

@@ -36,22 +36,19 @@ _SETTINGS = """
 """
 
 
-class _Explained:
-    """Turns SQLite's errors into ours."""
+def _failure(error: sqlite3.Error, path: Path) -> StoreError:
+    # A quota or a limit on file size shows as a failed write.
+    if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+        return StoreFullError(f"the store cannot grow, as its disk is full or failing: {error}")
+    return StoreError(f"the store {path.name} failed: {error}")
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
 
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if not isinstance(error, sqlite3.Error):
-            return
-        # A quota or a limit on file size shows as a failed write.
-        if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
-            raise StoreFullError(f"the store cannot grow, as its disk is full or failing: {error}") from None
-        raise StoreError(f"the store {self._path.name} failed: {error}") from None
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise _failure(error, path) from None
 
 
 def _check_format(database: sqlite3.Connection, path: Path) -> None:
@@ -66,8 +63,7 @@ class SqliteStore:
     embedded = True
 
     def __init__(self, path: Path) -> None:
-        path = path.resolve()
-        self._explained = _Explained(path)
+        self._path = path = path.resolve()
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         # A lock of SQLite's own would also keep backups out.
         self._owner = filelock.FileLock(f"{path}.lock", blocking=False, mode=0o600, thread_local=False)
@@ -79,7 +75,7 @@ class SqliteStore:
         self._database = database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._appending = database.cursor()
         try:
-            with self._explained:
+            with _explained(self._path):
                 if database.execute("SELECT count(*) FROM sqlite_schema").fetchone() == (0,):
                     database.executescript(_SCHEMA)
                 _check_format(database, path)
@@ -103,13 +99,13 @@ class SqliteStore:
         return self._select(query, after, limit)
 
     def _select(self, query: str, *parameters: int) -> list[Any]:
-        with self._explained:
+        with _explained(self._path):
             return self._database.execute(query, parameters).fetchall()
 
     def snapshots(self, names: Sequence[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
         query = "SELECT CAST(data AS BLOB) FROM snapshots WHERE name = ?"
-        with self._explained:
+        with _explained(self._path):
             for name in names:
                 try:
                     for (data,) in self._database.execute(query, (name,)):
@@ -124,8 +120,10 @@ class SqliteStore:
     def append(self, records: Records) -> None:
         insert = "INSERT INTO log VALUES (?, ?)"
         if len(records) == 1:  # one statement is its own transaction
-            with self._explained:
+            try:
                 self._appending.execute(insert, records[0])
+            except sqlite3.Error as error:
+                raise _failure(error, self._path) from None
         else:
             with self._transaction() as database:
                 database.executemany(insert, records)
@@ -147,7 +145,7 @@ class SqliteStore:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._explained, self._database:
+        with _explained(self._path), self._database:
             self._database.execute("BEGIN IMMEDIATE")
             yield self._database
 
@@ -162,7 +160,7 @@ def back_up(store: Path, target: Path) -> None:
         raise InvalidInputError(f"there is no store at {store}")
     if target.exists():
         raise InvalidInputError(f"{target} exists already")
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder, _Explained(store):
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder, _explained(store):
         draft = Path(folder, "draft")
         draft.touch(0o600)
         with closing(sqlite3.connect(store)) as database, closing(sqlite3.connect(draft)) as copy:

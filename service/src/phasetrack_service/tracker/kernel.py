@@ -153,11 +153,12 @@ def _accept(tracker: Record, value: Reading, code: int) -> None:
 
 
 @kernel
-def rehearse(addresses: Integers, times: Integers, local: bool, clocks: Record, steps: Integers) -> None:
-    """Count the steps that each reading will take, and change nothing. `clocks` is room for one a map."""
+def rehearse(addresses: Integers, times: Integers, local: bool, clocks: Record, steps: Integers) -> int:
+    """Count the steps of each reading and of all, and change nothing. `clocks` is room for one a map."""
     for k in range(len(addresses)):
         clocks[k] = tracker_at(addresses[k]).clock
     for i in range(len(times)):
         steps[i] = max(1, tick(tracker_at(addresses[i if len(addresses) > 1 else 0]).clock, times[i], local))
     for k in range(len(addresses)):
         tracker_at(addresses[k]).clock = clocks[k]
+    return int(steps.sum())

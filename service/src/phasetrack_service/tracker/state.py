@@ -3,6 +3,7 @@
 One block means one address, so a single kernel call can step thousands of maps, and a copy is exact.
 """
 
+import ctypes
 import struct
 import zlib
 from functools import cache
@@ -90,7 +91,7 @@ def size_of(settings: Settings, channels: int) -> int:
 
 
 class State:
-    __slots__ = ("address", "memory", "settings")
+    __slots__ = ("address", "memory", "readings", "settings")
 
     def __init__(self, settings: Settings, channels: int, content: bytes | memoryview | None = None) -> None:
         """A new state, or a copy of `content`."""
@@ -101,6 +102,8 @@ class State:
         self.settings = settings
         self.memory: NDArray[np.uint8] = block[start : start + size]
         self.address: int = address + start
+        self.readings = ctypes.c_int64.from_address(self.address + _READINGS)
+        """The same count as `tracker.readings`, and far quicker to read."""
         if content is None:
             self._start(channels)
         else:
@@ -115,10 +118,6 @@ class State:
     @property
     def tracker(self) -> Record:
         return np.frombuffer(self.memory, TRACKER.dtype, 1)[0]
-
-    @property
-    def readings(self) -> int:
-        return int(_INTEGER.unpack_from(self.memory.data, _READINGS)[0])
 
     @property
     def weights(self) -> Weights:

@@ -17,7 +17,8 @@ from phasetrack.types import Change, History, Label, Phase, Settings
 
 from ..models import MODELS
 from . import snapshot
-from .kernel import advance_for, next_reading
+from .clock import CLOCK
+from .kernel import advance_for, next_reading, rehearse
 from .phases import describe_phases
 from .scaling import to_stream
 from .settings import resolve
@@ -113,7 +114,7 @@ class Stream:
 
     @property
     def steps(self) -> int:
-        return self.state.readings
+        return self.state.readings.value
 
     def check(self, batch: Batch, labels: Collection[Label]) -> None:
         """Refuse a batch that this stream cannot take. `labels` are those of the batch meant for it."""
@@ -157,12 +158,21 @@ class Stream:
         """Check and apply a batch at once. `Work` does it in slices, and for many streams."""
         codes = self.codes_for(batch) if len(batch.values) else NO_CODES
         if codes is not None:
-            return self._advance(batch, codes)
+            return self.advance(batch, codes)
         self.check(batch, batch.labels)
         self.make_room(batch.values.shape[1], batch.labels)
         return self.observe(batch)
 
-    def _advance(self, batch: Batch, codes: NDArray[np.int32]) -> Observations:
+    def seconds_for(self, batch: Batch) -> float:
+        """An estimate, gaps included."""
+        steps = len(batch.values)
+        if len(batch.times):
+            clocks, each = np.empty(1, CLOCK.dtype), np.empty(steps, np.int64)
+            steps = rehearse(self.addresses, batch.times, batch.local, clocks, each)
+        return steps * self.kind.step_cost
+
+    def advance(self, batch: Batch, codes: NDArray[np.int32]) -> Observations:
+        """Apply a batch for which `codes_for` gave those codes."""
         kind, count = self.kind, len(batch.values)
         table = np.empty((FORECAST + kind.channels, count))
         kind.advance(self.addresses, batch.values, batch.times, batch.local, codes, table, 0, count)
@@ -174,7 +184,7 @@ class Stream:
             raise LimitError(f"a forecast reaches 1 to {MAX_HORIZON} readings ahead, not {horizon}")
         first = [next_reading(self.state.tracker, k) for k in range(self.channels)]
         missing = Batch(np.full((horizon - 1, self.channels), np.nan))
-        rest = self.copy(learning=False)._advance(missing, NO_CODES)
+        rest = self.copy(learning=False).advance(missing, NO_CODES)
         return np.vstack([first, rest.table[FORECAST:].T])
 
     def label(self, code: int) -> Label | None:
