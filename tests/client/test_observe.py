@@ -11,6 +11,7 @@ from phasetrack.batch import Batch
 from phasetrack.observe import read_request, read_response, write_answer, write_request, write_response
 from phasetrack.v1.service_pb2 import ObserveRequest, ObserveResponse
 from phasetrack.v1.types_pb2 import Writer
+from phasetrack.writers import Token
 from tests.client.test_columns import random_answers
 
 NAMES = st.text(st.characters(min_codepoint=32, max_codepoint=126), min_size=1, max_size=200) | st.text()
@@ -38,7 +39,7 @@ def by_protobuf(data):
 @given(NAMES, st.floats(-1e30, 1e30) | st.just(np.nan), COUNTS, st.none() | COUNTS)
 def test_a_request_comes_back_equal(name, value, sequence, steps):
     data = request_for(name, value, sequence, expected_steps=steps)
-    sent = name, Batch.of([value]), "0f" * 16, sequence, steps
+    sent = name, Batch.of([value]), Token("0f" * 16, sequence), steps
     assert outcome(lambda: read_request(data)) == outcome(lambda: by_protobuf(data)) == outcome(lambda: sent)
 
 

@@ -10,9 +10,9 @@ import pytest
 from phasetrack import NotFoundError, SequenceError
 from phasetrack.batch import Batch
 from phasetrack.errors import StoreFullError
+from phasetrack.writers import Token
 from phasetrack_service import Tracker
 from phasetrack_service.registry import journal, keeper
-from phasetrack_service.registry.backend import Token
 from phasetrack_service.registry.registry import Registry
 from phasetrack_service.store.sqlite import SqliteStore
 from tests.streams import cycle

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
@@ -162,6 +161,8 @@ class AsyncMap:
     def __init__(self, connection: Connection, name: str, stream: Reopening | None = None) -> None:
         self.name, self._named = name, pb.ObserveRequest(name=name).SerializeToString()
         self._connection, self._stream = connection, stream
+        # The stream's messages have the same fields as the unary call's.
+        self._exchange = stream.exchange if stream else connection.unary("Observe")
         self._in_order = connection.transport.lock()
 
     async def observe(
@@ -173,27 +174,24 @@ class AsyncMap:
         """
         batch = Batch.of(values, timestamps, labels)
         async with self._in_order:
-            if expected_steps is None and len(batch.values) <= MAX_BATCH:
-                return read_response(await self._send(batch, self._named))
-            return await self._observe_in_parts(batch, expected_steps)
+            if expected_steps is not None or len(batch.values) > MAX_BATCH:
+                return await self._observe_in_parts(batch, expected_steps)
+            with self._connection.writer() as writer:
+                request = write_request(batch, writer, self._named)
+                return read_response(await self._connection.retry(self._exchange, request))
 
     async def _observe_in_parts(self, batch: Batch, expected_steps: int | None) -> Observations:
         async def send(_start: int, part: Batch) -> Observations:
             nonlocal expected_steps
             rest = _request(pb.ObserveRequest, name=self.name, expected_steps=expected_steps)
-            response = await self._send(part, rest.SerializeToString())
+            with self._connection.writer() as writer:
+                request = write_request(part, writer, rest.SerializeToString())
+                response = await self._connection.retry(self._exchange, request)
             if expected_steps is not None:
                 expected_steps = pb.ObserveResponse.FromString(response).steps
             return read_response(response)
 
         return await _in_parts(batch, MAX_BATCH, send)
-
-    async def _send(self, batch: Batch, rest: bytes) -> bytes:
-        with self._connection.writer() as writer:
-            request = write_request(batch, writer, rest)
-            if self._stream:  # its messages have the same fields as the unary call's
-                return await self._connection.retry(partial(self._stream.exchange, request))
-            return await self._connection.call("Observe", request)
 
     def stream(self) -> "AsyncMap":
         """This map, observed over one long-lived stream. Use it as a context manager."""

@@ -31,6 +31,7 @@ from .types import Label
 from .v1 import types_pb2 as pb
 
 _R, _O = pb.Readings, pb.Observations
+_BYTES = [bytes([byte]) for byte in range(256)]
 
 
 def field(number: int, content: bytes) -> bytes:
@@ -38,23 +39,18 @@ def field(number: int, content: bytes) -> bytes:
     return _head(number, len(content)) + content
 
 
-def integer(number: int, value: int) -> bytes:
+def integer(number: int, value: int, wire_type: int = 0) -> bytes:
     """A field, numbered below 16, that holds a count."""
-    return _tagged(number << 3, value)
+    data = _BYTES[number << 3 | wire_type]
+    while value > 127:
+        data += _BYTES[value & 127 | 128]
+        value >>= 7
+    return data + _BYTES[value]
 
 
 @lru_cache(256)
 def _head(number: int, length: int) -> bytes:
-    return _tagged(number << 3 | 2, length)
-
-
-def _tagged(tag: int, value: int) -> bytes:
-    data = [tag]
-    while value > 127:
-        data.append(value & 127 | 128)
-        value >>= 7
-    data.append(value)
-    return bytes(data)
+    return integer(number, length, wire_type=2)
 
 
 @lru_cache(256)

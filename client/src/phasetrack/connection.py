@@ -1,9 +1,8 @@
-"""A client's connection: credentials, deadlines, retries, typed errors and sequence numbers."""
+"""A client's connection: credentials, deadlines, retries and typed errors."""
 
 import os
 import random
 import time
-import uuid
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -13,12 +12,12 @@ import grpc
 
 from . import errors
 from .addresses import is_loopback
-from .columns import integer
 from .limits import MAX_MESSAGE_BYTES
 from .messages import REASON_KEY
 from .transport import Connect, Duplex
-from .v1.types_pb2 import Writer
+from .writers import Lease
 
+R = TypeVar("R")
 T = TypeVar("T")
 File: TypeAlias = str | os.PathLike[str]
 
@@ -63,18 +62,6 @@ class ConnectionOptions(TypedDict, total=False):
     """Let the token leave this machine without TLS."""
 
 
-class _Lease:
-    def __init__(self, idle: list["_Lease"]) -> None:
-        self._idle, self._id, self._sequence = idle, Writer(id=uuid.uuid4().hex).SerializeToString(), 0
-
-    def __enter__(self) -> bytes:
-        self._sequence += 1
-        return self._id + integer(Writer.SEQUENCE_FIELD_NUMBER, self._sequence)
-
-    def __exit__(self, *_: object) -> None:
-        self._idle.append(self)
-
-
 class Connection:
     def __init__(
         self,
@@ -104,33 +91,36 @@ class Connection:
         proxy = "grpc.enable_http_proxy", int(not is_loopback(address))
         self.transport = connect(address, credentials, (*_OPTIONS, proxy))
         self._metadata = (("authorization", f"Bearer {token}"),) if token else None
-        self._idle: list[_Lease] = []
+        self._idle: list[Lease] = []
         self._closed = False
 
     async def close(self) -> None:
         self._closed = True
         await self.transport.close()
 
-    def writer(self) -> "_Lease":
-        """Gives a `Writer` message: the next number of a writer that has no call under way."""
+    def writer(self) -> Lease:
+        """One that has no call under way."""
         try:
             return self._idle.pop()
         except IndexError:
-            return _Lease(self._idle)
+            return Lease(self._idle)
 
     def call(self, method: str, request: bytes) -> Awaitable[bytes]:
-        return self.retry(partial(self.transport.call, method, request, self._metadata))
+        return self.retry(self.unary(method), request)
+
+    def unary(self, method: str) -> Callable[[bytes, float], Awaitable[bytes]]:
+        return partial(self.transport.call, method, self._metadata)
 
     def open(self, method: str, only_request: bytes | None = None) -> Duplex:
         return self.transport.open(method, self._metadata, only_request)
 
-    async def retry(self, attempt: Callable[[float], Awaitable[T]]) -> T:
+    async def retry(self, attempt: Callable[[R, float], Awaitable[T]], request: R) -> T:
         """Try until the deadline. Every call is a read, idempotent or numbered, so trying again is safe."""
         left, pause, unanswered = self.timeout, 0.02, None
         deadline = time.monotonic() + left
         while not self._closed:
             try:
-                return await attempt(left)
+                return await attempt(request, left)
             except FAILURES as failure:
                 error = self.typed(failure)
             left = deadline - time.monotonic() - pause

@@ -7,6 +7,7 @@ other bytes are left to protobuf.
 
 import re
 import struct
+from math import nan
 from typing import TypeAlias
 
 import numpy as np
@@ -16,9 +17,10 @@ from .columns import field, integer, read_observations, read_readings, write_obs
 from .limits import MAX_BATCH
 from .observations import FORECAST, Observations
 from .v1.service_pb2 import ObserveRequest, ObserveResponse
+from .writers import Token, read_token
 
-Request: TypeAlias = tuple[str, Batch, str, int, int | None]
-"""A map's name, the readings, the writer's id and sequence number, and the steps expected."""
+Request: TypeAlias = tuple[str, Batch, Token | None, int | None]
+"""A map's name, the readings, the writer's token, and the steps expected."""
 
 _READINGS, _WRITER = ObserveRequest.READINGS_FIELD_NUMBER, ObserveRequest.WRITER_FIELD_NUMBER
 _OBSERVATIONS, _STEPS = ObserveResponse.OBSERVATIONS_FIELD_NUMBER, ObserveResponse.STEPS_FIELD_NUMBER
@@ -50,14 +52,14 @@ def read_request(data: bytes) -> Request:
         value, writer_length, writer, varint, name_length, name = found.groups()
         if writer_length[0] == 35 + len(varint) and name_length[0] == len(name):
             sequence = 0
-            for byte in reversed(varint):
+            for byte in varint[::-1]:
                 sequence = sequence << 7 | byte & 127
             batch = Batch(np.ndarray((1, 1), np.float64, bytearray(value)))
-            return name.decode(), batch, writer.decode(), sequence, None
+            return name.decode(), batch, Token(writer.decode(), sequence), None
     request = ObserveRequest.FromString(data)
     batch, expected = read_readings(request.readings, MAX_BATCH), request.HasField("expected_steps")
     steps = request.expected_steps if expected else None
-    return request.name, batch, request.writer.id, request.writer.sequence, steps
+    return request.name, batch, read_token(request.writer), steps
 
 
 def write_answer(out: Observations) -> bytes:
@@ -85,5 +87,5 @@ def read_response(data: bytes) -> Observations:
     if len(data) < _ONE_ANSWER.size or (parts := _ONE_ANSWER.unpack_from(data))[::2] != _HEADS:
         return read_observations(ObserveResponse.FromString(data).observations)
     phase, confidence, surprise, forecast, position, change, skipped = parts[1::2]
-    row = _ROW.pack(position, np.nan, phase, confidence, surprise, change, -1, skipped, forecast)
+    row = _ROW.pack(position, nan, phase, confidence, surprise, change, -1, skipped, forecast)
     return Observations(np.ndarray(_SHAPE, np.float64, bytearray(row)), 1)

@@ -67,7 +67,7 @@ class AsyncWatch:
         self._closed = False
 
     async def start(self) -> Self:
-        opening = await self._connection.retry(self._next)
+        opening = await self._connection.retry(lambda _, left: self._next(left), None)
         if not self._request.HasField("from_step"):
             self._request.from_step = pb.WatchMapResponse.FromString(opening).step
         return self

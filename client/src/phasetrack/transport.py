@@ -31,7 +31,7 @@ class Duplex(Protocol):
 
 
 class Transport(Protocol):
-    def call(self, method: str, request: bytes, metadata: Metadata, timeout: float) -> Awaitable[bytes]: ...
+    def call(self, method: str, metadata: Metadata, request: bytes, timeout: float) -> Awaitable[bytes]: ...
     def open(self, method: str, metadata: Metadata, only_request: bytes | None) -> Duplex: ...
     def lock(self) -> AbstractAsyncContextManager[Any]: ...
     async def sleep(self, seconds: float) -> None: ...
@@ -64,7 +64,7 @@ class Awaiting:
         self._channel = cache(lambda: _channel(grpc.aio, address, credentials, options))
         self._unary = cache(lambda method: self._channel().unary_unary(f"/{SERVICE}/{method}"))
 
-    async def call(self, method: str, request: bytes, metadata: Metadata, timeout: float) -> bytes:
+    async def call(self, method: str, metadata: Metadata, request: bytes, timeout: float) -> bytes:
         try:
             response: bytes = await self._unary(method)(request, timeout=timeout, metadata=metadata)
         except asyncio.CancelledError:
@@ -118,7 +118,7 @@ class Blocking:
             lambda method: self._channel.unary_unary(f"/{SERVICE}/{method}", _registered_method=True)
         )
 
-    async def call(self, method: str, request: bytes, metadata: Metadata, timeout: float) -> bytes:
+    async def call(self, method: str, metadata: Metadata, request: bytes, timeout: float) -> bytes:
         response: bytes = self._unary(method)(request, timeout=timeout, metadata=metadata)
         return response
 
@@ -168,7 +168,7 @@ class _BlockingLock:
     async def __aenter__(self) -> None:
         self._lock.acquire()
 
-    async def __aexit__(self, *_: object) -> None:
+    async def __aexit__(self, _kind: object, _error: object, _traceback: object) -> None:
         self._lock.release()
 
 

@@ -12,8 +12,9 @@ from phasetrack.batch import Batch
 from phasetrack.errors import LimitError, NotFoundError, PhasetrackError, SequenceError
 from phasetrack.observations import Observations
 from phasetrack.types import Description, Status
+from phasetrack.writers import Token
 
-from ..registry.backend import Answer, Ranking, Token, Update
+from ..registry.backend import Answer, Ranking, Update
 from ..registry.census import Census
 from ..registry.ingest import partly_applied
 from ..registry.turns import Turns

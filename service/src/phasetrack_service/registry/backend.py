@@ -10,15 +10,9 @@ from numpy.typing import NDArray
 from phasetrack.batch import Batch
 from phasetrack.observations import Observations
 from phasetrack.types import Description, Status
+from phasetrack.writers import Token
 
 from .census import Census
-
-
-class Token(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """A writer and its number for one call. A call that repeats it gets the first answer."""
-
-    writer: str
-    sequence: int
 
 
 class Answer(msgspec.Struct, gc=False):

@@ -1,6 +1,7 @@
 """Every map, in or out of memory, as a row of columns, so that fleet-wide work is NumPy's."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -53,7 +54,7 @@ class Fleet:
         self.resident_bytes = 0
         self._free: list[int] = []
         self._in_order: list[str] | None = None
-        self._tick = 0
+        self.tick = count(1).__next__
         self._grow()
 
     def add(self, name: str, card: Card) -> None:
@@ -97,10 +98,6 @@ class Fleet:
         if self._in_order is None:
             self._in_order = sorted(self.slots)
         return self._in_order
-
-    def tick(self) -> int:
-        self._tick += 1
-        return self._tick
 
     def stamp(self, slots: Slots | int, time: float) -> None:
         """Note that maps took readings."""

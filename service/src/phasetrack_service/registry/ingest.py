@@ -17,11 +17,12 @@ from phasetrack.errors import (
     UnavailableError,
 )
 from phasetrack.observations import Observations
+from phasetrack.writers import Token
 
 from ..tracker.state import size_of
 from ..tracker.stream import Stream, check_fit
 from ..tracker.work import Work, work_for
-from .backend import Answer, Token
+from .backend import Answer
 from .census import Activity
 from .feeds import Feeds
 from .fleet import Fleet, Slots

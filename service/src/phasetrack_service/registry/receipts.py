@@ -7,9 +7,10 @@ import structlog
 from msgspec.structs import replace
 
 from phasetrack.errors import FormatError, OverloadedError, SequenceError
+from phasetrack.writers import Token
 
 from ..store.base import Rows
-from .backend import Answer, Token
+from .backend import Answer
 from .records import Receipt, read_receipt, write_receipt
 
 MAX_WRITERS = 250_000

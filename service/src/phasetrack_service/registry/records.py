@@ -12,8 +12,9 @@ from phasetrack.batch import Batch
 from phasetrack.errors import FormatError
 from phasetrack.observations import Observations
 from phasetrack.types import Label, Settings
+from phasetrack.writers import Token
 
-from .backend import Answer, Token
+from .backend import Answer
 
 T = TypeVar("T")
 

@@ -20,13 +20,14 @@ from phasetrack.names import check_name
 from phasetrack.observations import Observations
 from phasetrack.settings import check_settings, given
 from phasetrack.types import Description, Status
+from phasetrack.writers import Token
 
 from ..models import DEFAULT_MODEL
 from ..store import Commit, Store
 from ..tracker.settings import resolve
 from ..tracker.state import size_of
 from ..tracker.stream import Stream
-from .backend import Answer, Ranking, Token, Update
+from .backend import Answer, Ranking, Update
 from .census import Activity, Census
 from .feeds import Feeds
 from .fleet import Fleet, card_of, new_card

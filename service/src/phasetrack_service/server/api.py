@@ -17,9 +17,10 @@ from phasetrack.observations import Observations
 from phasetrack.observe import read_request, write_answer, write_response
 from phasetrack.v1 import service_pb2 as pb
 from phasetrack.v1 import types_pb2
+from phasetrack.writers import read_token
 
 from ..hmm import Generator, Hmm, parse
-from ..registry.backend import Backend, Token
+from ..registry.backend import Backend
 from .gate import Context, Gate, weight_of
 
 _SMALL = 512
@@ -90,19 +91,19 @@ class Api:
 
     async def DeleteMap(self, data: bytes) -> bytes:
         request = pb.DeleteMapRequest.FromString(data)
-        await self._backend.delete(request.name, _token_of(request))
+        await self._backend.delete(request.name, read_token(request.writer))
         return b""
 
     async def Observe(self, data: bytes) -> bytes:
-        name, batch, writer, sequence, expected = read_request(data)
-        answer = await self._backend.observe([name], batch, _token(writer, sequence), expected)
+        name, batch, token, expected = read_request(data)
+        answer = await self._backend.observe([name], batch, token, expected)
         return write_response(answer.observations, answer.steps)
 
     def _observe_now(self, data: bytes) -> bytes | None:
         if len(data) > _SMALL:
             return None
-        name, batch, writer, sequence, expected = read_request(data)
-        answer = self._backend.observe_now(name, batch, _token(writer, sequence), expected)
+        name, batch, token, expected = read_request(data)
+        answer = self._backend.observe_now(name, batch, token, expected)
         return write_response(answer.observations, answer.steps) if answer else None
 
     async def ObserveStream(self, requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
@@ -118,7 +119,7 @@ class Api:
         if not len(batch):
             return write_answer(Observations.empty(batch.values.shape[1]))
         return write_answer(
-            (await self._backend.observe(request.names[:], batch, _token_of(request))).observations
+            (await self._backend.observe(request.names[:], batch, read_token(request.writer))).observations
         )
 
     async def Generate(self, data: bytes, context: Context) -> AsyncIterator[bytes]:
@@ -177,13 +178,13 @@ class Api:
 
     async def ImportMap(self, data: bytes) -> bytes:
         request = pb.ImportMapRequest.FromString(data)
-        await self._backend.restore(request.name, request.data, _token_of(request))
+        await self._backend.restore(request.name, request.data, read_token(request.writer))
         return b""
 
     async def CloneMap(self, data: bytes) -> bytes:
         request = pb.CloneMapRequest.FromString(data)
         await self._backend.restore(
-            request.new_name, await self._backend.export(request.name), _token_of(request)
+            request.new_name, await self._backend.export(request.name), read_token(request.writer)
         )
         return b""
 
@@ -199,18 +200,6 @@ def _options(settings: types_pb2.Settings) -> dict[str, Any]:
     _within("the bytes of settings", settings.ByteSize(), 0, 4096)
     options: dict[str, Any] = to_plain(settings)
     return options
-
-
-def _token(writer: str, sequence: int) -> Token | None:
-    if not writer and not sequence:
-        return None
-    if not 0 < len(writer) <= 64 or not writer.isprintable():
-        raise InvalidInputError("a writer's id is 1 to 64 printable characters")
-    return Token(writer, sequence)
-
-
-def _token_of(request: Any) -> Token | None:
-    return _token(request.writer.id, request.writer.sequence)
 
 
 def _hmm(request: pb.GenerateRequest) -> Hmm:
