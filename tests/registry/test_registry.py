@@ -105,6 +105,23 @@ async def test_what_is_answered_at_once_is_stored_and_keeps_its_turn(tmp_path, m
 
 
 @in_a_loop
+async def test_a_long_gap_or_a_new_label_is_not_answered_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(journal, "_QUICK", np.inf)
+    twin = Tracker()
+    async with until_a_crash(tmp_path) as (registry, _):
+        await registry.create(["a"], {})
+        await registry.observe(["a"], Batch.of([1, 2], [0, 60], ["low", "high"]), None)
+        twin.observe([1, 2], [0, 60], ["low", "high"])
+        for refused in (([1], [600_000], ["low"]), ([1], [120], ["new"]), ([[1, 2]],), ([],)):
+            assert registry.observe_now("a", Batch.of(*refused), None, None) is None
+        for taken in (([1], [120], ["low"]), ([2, 1], [300, 360], ["high", None]), ([5], [0])):
+            answer = registry.observe_now("a", Batch.of(*taken), None, None)
+            assert (answer.observations, answer.steps) == (twin.observe(*taken), twin.status().steps)
+    async with until_a_crash(tmp_path) as (registry, _):
+        assert await registry.export("a") == twin.export()
+
+
+@in_a_loop
 async def test_a_map_that_replays_alone_takes_no_other_maps_label(tmp_path):
     async with until_a_crash(tmp_path) as (registry, _):
         await registry.create(["saved", "plain"], {})

@@ -7,6 +7,8 @@ other bytes are left to protobuf.
 
 import re
 import struct
+from collections.abc import Sequence
+from functools import lru_cache
 from math import nan
 from typing import TypeAlias
 
@@ -14,8 +16,12 @@ import numpy as np
 
 from .batch import Batch
 from .columns import field, integer, read_observations, read_readings, write_observations, write_readings
-from .limits import MAX_BATCH
-from .observations import FORECAST, Observations
+from .limits import MAX_BATCH, MAX_LABELS
+from .messages import label_of
+from .observations import FORECAST, LABEL, Observations
+from .times import check_times
+from .types import Label
+from .v1 import types_pb2
 from .v1.service_pb2 import ObserveRequest, ObserveResponse
 from .writers import Token, read_token
 
@@ -31,9 +37,15 @@ def write_batch(batch: Batch) -> bytes:
     return field(_READINGS, write_readings(batch))
 
 
-_ONE_VALUE = write_batch(Batch(np.zeros((1, 1))))[:-8]
+_NOTHING, _NEVER = np.zeros((1, 1)), np.zeros(1, np.int64)
+_UNTIMED = write_batch(Batch(_NOTHING))[:-8]
+_UTC, _LOCAL = (write_batch(Batch(_NOTHING, _NEVER, local))[:-18] for local in (False, True))
+"""What comes before the value."""
 _ONE_REQUEST = re.compile(
-    re.escape(_ONE_VALUE) + rb"(.{7}[\0-\x45\x80-\xc5])"  # below 2**97, so within MAX_MAGNITUDE
+    b"(?:%b|(%b|%b))"
+    % tuple(map(re.escape, (_UNTIMED, _UTC, _LOCAL)))
+    + rb"(.{7}[\0-\x45\x80-\xc5])"  # a value below 2**97, and so within MAX_MAGNITUDE
+    rb"(?(1)\x1a\x08(.{8}))"  # a timestamp, if the head says so
     rb"\x1a(.)\n\x20(\w{32})\x10([\x80-\xff]{0,8}[\0-\x7f])"  # the writer's length, id and sequence number
     rb"\n([\0-\x7f])([ -~]*)",  # the name's length, and the name
     re.DOTALL,
@@ -43,18 +55,21 @@ _ONE_REQUEST = re.compile(
 def write_request(batch: Batch, writer: bytes, rest: bytes) -> bytes:
     """`rest` is the other fields, already written."""
     plain = batch.values.size == 1 and not batch.labels and not len(batch.times)
-    readings = _ONE_VALUE + batch.values.tobytes() if plain else write_batch(batch)
+    readings = _UNTIMED + batch.values.tobytes() if plain else write_batch(batch)
     return readings + field(_WRITER, writer) + rest
 
 
 def read_request(data: bytes) -> Request:
     if found := _ONE_REQUEST.fullmatch(data):
-        value, writer_length, writer, varint, name_length, name = found.groups()
+        timed, value, time, writer_length, writer, varint, name_length, name = found.groups()
         if writer_length[0] == 35 + len(varint) and name_length[0] == len(name):
             sequence = 0
             for byte in varint[::-1]:
                 sequence = sequence << 7 | byte & 127
             batch = Batch(np.ndarray((1, 1), np.float64, bytearray(value)))
+            if timed:
+                batch.times, batch.local = np.ndarray(1, np.int64, bytearray(time)), timed == _LOCAL
+                check_times(batch.times)
             return name.decode(), batch, Token(writer.decode(), sequence), None
     request = ObserveRequest.FromString(data)
     batch, expected = read_readings(request.readings, MAX_BATCH), request.HasField("expected_steps")
@@ -68,24 +83,43 @@ def write_answer(out: Observations) -> bytes:
 
 
 _SHAPE, _ROW = (FORECAST + 1, 1), struct.Struct("=9d")
-_ONE_ANSWER = struct.Struct("<8sq 2sd 2sd 2sd 2sd 2s? 2s?")
+_ONE_ANSWER = struct.Struct("<6sq 2sd 2sd 2sd 2sd 2s? 2s?")
 """Phase, confidence, surprise, forecast, position, change and skipped, each behind its tag and length."""
-_HEADS = _ONE_ANSWER.unpack(write_answer(Observations(np.zeros(_SHAPE), 1)))[::2]
+_HEADS = _ONE_ANSWER.unpack(write_observations(Observations(np.zeros(_SHAPE), 1)))[::2]
+_FIXED = 2 + _ONE_ANSWER.size
+"""Where the label begins, in an answer so short that its length takes one byte."""
 
 
 def write_response(out: Observations, steps: int) -> bytes:
-    if out.table.shape != _SHAPE or out.dimensions != 1 or out.labels:
+    if out.table.shape != _SHAPE or out.dimensions != 1:
         return write_answer(out) + integer(_STEPS, steps)
-    position, _, phase, confidence, surprise, change, _, skipped, forecast = out.table.ravel().tolist()
+    position, _, phase, confidence, surprise, change, code, skipped, forecast = out.table.ravel().tolist()
     a, b, c, d, e, f, g = _HEADS
-    return _ONE_ANSWER.pack(
+    answer = _ONE_ANSWER.pack(
         a, int(phase), b, confidence, c, surprise, d, forecast, e, position, f, change, g, skipped
-    ) + integer(_STEPS, steps)
+    )
+    if out.labels:
+        answer += _write_label(out.labels[int(code)] if code >= 0 else None)
+    return field(_OBSERVATIONS, answer) + integer(_STEPS, steps)
+
+
+@lru_cache(MAX_LABELS)
+def _write_label(label: Label | None) -> bytes:
+    out = Observations(np.zeros(_SHAPE), 1, [0 if label is None else label])
+    out.table[LABEL] = -1 if label is None else 0
+    return write_observations(out)[_ONE_ANSWER.size :]
 
 
 def read_response(data: bytes) -> Observations:
-    if len(data) < _ONE_ANSWER.size or (parts := _ONE_ANSWER.unpack_from(data))[::2] != _HEADS:
+    if len(data) < _FIXED or (parts := _ONE_ANSWER.unpack_from(data, 2))[::2] != _HEADS:
         return read_observations(ObserveResponse.FromString(data).observations)
     phase, confidence, surprise, forecast, position, change, skipped = parts[1::2]
-    row = _ROW.pack(position, nan, phase, confidence, surprise, change, -1, skipped, forecast)
-    return Observations(np.ndarray(_SHAPE, np.float64, bytearray(row)), 1)
+    labels = _read_label(data[_FIXED : 2 + data[1]]) if data[1] > _ONE_ANSWER.size else ()
+    row = _ROW.pack(position, nan, phase, confidence, surprise, change, len(labels) - 1, skipped, forecast)
+    return Observations(np.ndarray(_SHAPE, np.float64, bytearray(row)), 1, labels)
+
+
+@lru_cache(MAX_LABELS)
+def _read_label(data: bytes) -> Sequence[Label]:
+    """Only a label that is in use travels, so there is one or none."""
+    return tuple(map(label_of, types_pb2.Observations.FromString(data).labels))
