@@ -112,14 +112,20 @@ class Bench:
         yield "Single readings through a producer, times river at one a call", theirs / ours * 1e5, 10 * ours
 
     def _single(self):
-        meter = self.client.map("meter")
+        meter, timed, seconds = self.client.map("meter"), self.client.map("timed"), count(1_700_000_000, 60)
+        runs = feeder(meter.observe, 1), feeder(lambda value: timed.observe(value, [next(seconds)]), 1)
         with (
             peers.empty_handlers(self.folder) as handlers,
             peers.one_commit(self.folder / "peer.db") as commit,
         ):
-            call, both, write, ours = side_by_side(*handlers, commit, feeder(meter.observe, 1), rounds=25)
+            call, both, write, ours, stamped = side_by_side(*handlers, commit, *runs, rounds=25)
         yield "One reading a call, over an empty handler plus one commit", ours / (call + write), 1e6 * ours
         yield "The same, over a handler that makes that commit itself", ours / both, 1e6 * ours
+        yield (
+            "With a timestamp, over an empty handler plus one commit",
+            stamped / (call + write),
+            1e6 * stamped,
+        )
 
     def interfaces(self):
         runner = self.stack.enter_context(asyncio.Runner())
