@@ -52,3 +52,10 @@ def test_odd_arguments_raise_a_typed_error(client, name):
         with pytest.raises(InvalidInputError):
             call()
     assert client.import_map(f"{name}-copy", bytearray(meter.export())).status().steps == 0
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32, np.int64, np.uint32])
+def test_seconds_give_the_same_time_alone_and_in_a_column(kind):
+    seconds = np.random.default_rng(0).uniform(0, 4e9, 200).astype(kind)
+    alone = [Batch.of([1], [second]).times.item() for second in seconds]
+    assert alone == Batch.of(np.ones(200), seconds).times.tolist()

@@ -6,8 +6,12 @@ import pandas as pd
 import pytest
 
 from phasetrack import InvalidInputError
+from phasetrack.batch import Batch
 from phasetrack_service import Tracker
 from phasetrack_service.tracker.clock import MAX_GAP
+from phasetrack_service.tracker.settings import resolve
+from phasetrack_service.tracker.stream import Stream
+from phasetrack_service.tracker.work import work_for
 from phasetrack_service.tracker.zones import zone_table
 from tests.streams import cycle, minutes
 
@@ -136,3 +140,13 @@ def test_a_register_is_forecast_in_its_own_units():
     levels, tracker = 5000 + increases.cumsum(), Tracker(cumulative=True)
     tracker.observe(levels[:1000])
     np.testing.assert_allclose(tracker.forecast(5), levels[1000:], atol=0.05)
+
+
+def test_estimates_count_the_steps_that_are_then_taken_and_change_nothing():
+    stream = Stream.new(resolve({}))
+    batch = Batch.of(np.ones(200), 60 * np.random.default_rng(0).choice([1, 1, 1, 7, 9000], 200).cumsum())
+    before = stream.to_bytes()
+    estimates = stream.seconds_for(batch), work_for([stream], batch, ["a"]).seconds
+    assert stream.to_bytes() == before
+    stream.observe(batch)
+    assert estimates == pytest.approx([stream.state.tracker.steps * stream.kind.step_cost] * 2)

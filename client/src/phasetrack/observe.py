@@ -86,6 +86,7 @@ _SHAPE, _ROW = (FORECAST + 1, 1), struct.Struct("=9d")
 _ONE_ANSWER = struct.Struct("<6sq 2sd 2sd 2sd 2sd 2s? 2s?")
 """Phase, confidence, surprise, forecast, position, change and skipped, each behind its tag and length."""
 _HEADS = _ONE_ANSWER.unpack(write_observations(Observations(np.zeros(_SHAPE), 1)))[::2]
+_UNLABELLED = field(_OBSERVATIONS, bytes(_ONE_ANSWER.size))[:2]
 _FIXED = 2 + _ONE_ANSWER.size
 """Where the label begins, in an answer so short that its length takes one byte."""
 
@@ -98,9 +99,10 @@ def write_response(out: Observations, steps: int) -> bytes:
     answer = _ONE_ANSWER.pack(
         a, int(phase), b, confidence, c, surprise, d, forecast, e, position, f, change, g, skipped
     )
-    if out.labels:
-        answer += _write_label(out.labels[int(code)] if code >= 0 else None)
-    return field(_OBSERVATIONS, answer) + integer(_STEPS, steps)
+    if not out.labels:
+        return _UNLABELLED + answer + integer(_STEPS, steps)
+    label = _write_label(out.labels[int(code)] if code >= 0 else None)
+    return field(_OBSERVATIONS, answer + label) + integer(_STEPS, steps)
 
 
 @lru_cache(MAX_LABELS)

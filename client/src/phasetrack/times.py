@@ -37,7 +37,7 @@ def encode_times(timestamps: Any) -> tuple[NDArray[np.int64], bool]:
         if stamps.ndim != 1:
             raise ValueError("they must be one column")
         if stamps.dtype.kind in "iuf":
-            times, local = np.rint(stamps * float(SECOND)), False
+            times, local = _from_seconds(stamps), False
         elif stamps.dtype.kind == "M":
             times, local = stamps.astype("M8[us]", copy=False).view(np.int64), not zoned
         else:
@@ -48,6 +48,13 @@ def encode_times(timestamps: Any) -> tuple[NDArray[np.int64], bool]:
         ) from None
     check_times(times)
     return times.astype(np.int64, copy=False), local
+
+
+def _from_seconds(seconds: NDArray[Any]) -> NDArray[Any]:
+    if len(seconds) == 1 and abs(only := float(seconds.item())) < 1e12:  # sooner than any NumPy arithmetic
+        return np.array([round(only * SECOND)])
+    rounded: NDArray[Any] = np.rint(np.multiply(seconds, SECOND, dtype=np.float64))
+    return rounded
 
 
 def _from_moments(moments: list[datetime]) -> tuple[NDArray[np.int64], bool]:

@@ -16,7 +16,7 @@ from ..models.jit import array_at, inlined, kernel, on_stack
 from ..models.layout import Record
 from .change import assess
 from .chi import add_pair, extend_curve
-from .clock import NO_TIME, SKIP, tick
+from .clock import CLOCK, NO_TIME, SKIP, tick
 from .phases import current_name, current_phase, enter, teach_name
 from .register import difference
 from .scaling import to_model, to_stream
@@ -27,7 +27,7 @@ Integers: TypeAlias = NDArray[np.int64]
 Table: TypeAlias = NDArray[np.float64]
 Advance: TypeAlias = Callable[[Integers, Table, Integers, bool, NDArray[np.int32], Table, int, int], None]
 
-_TRACKER = TRACKER.dtype
+_TRACKER, _CLOCK = TRACKER.dtype, CLOCK.dtype
 
 
 @inlined
@@ -153,12 +153,21 @@ def _accept(tracker: Record, value: Reading, code: int) -> None:
 
 
 @kernel
-def rehearse(addresses: Integers, times: Integers, local: bool, clocks: Record, steps: Integers) -> int:
-    """Count the steps of each reading and of all, and change nothing. `clocks` is room for one a map."""
+def rehearse(addresses: Integers, times: Integers, local: bool, clocks: Record, steps: Integers) -> None:
+    """Count the steps that each reading will take, and change nothing. `clocks` is room for one a map."""
     for k in range(len(addresses)):
         clocks[k] = tracker_at(addresses[k]).clock
     for i in range(len(times)):
         steps[i] = max(1, tick(tracker_at(addresses[i if len(addresses) > 1 else 0]).clock, times[i], local))
     for k in range(len(addresses)):
         tracker_at(addresses[k]).clock = clocks[k]
-    return int(steps.sum())
+
+
+@kernel
+def count_steps(address: int, times: Integers, local: bool) -> int:
+    """The sum of what `rehearse` would give for one map. It needs no arrays, so a short call is quick."""
+    clocks, steps = on_stack((1,), _CLOCK), 0
+    clocks[0] = tracker_at(address).clock
+    for time in times:
+        steps += max(1, tick(clocks[0], time, local))
+    return steps

@@ -17,8 +17,7 @@ from phasetrack.types import Change, History, Label, Phase, Settings
 
 from ..models import MODELS
 from . import snapshot
-from .clock import CLOCK
-from .kernel import advance_for, next_reading, rehearse
+from .kernel import advance_for, count_steps, next_reading
 from .phases import describe_phases
 from .scaling import to_stream
 from .settings import resolve
@@ -165,10 +164,7 @@ class Stream:
 
     def seconds_for(self, batch: Batch) -> float:
         """An estimate, gaps included."""
-        steps = len(batch.values)
-        if len(batch.times):
-            clocks, each = np.empty(1, CLOCK.dtype), np.empty(steps, np.int64)
-            steps = rehearse(self.addresses, batch.times, batch.local, clocks, each)
+        steps = count_steps(self.address, batch.times, batch.local) if len(batch.times) else len(batch.values)
         return steps * self.kind.step_cost
 
     def advance(self, batch: Batch, codes: NDArray[np.int32]) -> Observations:

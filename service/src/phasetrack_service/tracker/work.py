@@ -181,6 +181,7 @@ class _Round(Work):
 
 def warm_up(model: str) -> None:
     """Compile the kernels that a server uses for this model, or load them from the cache."""
-    stream = Stream.new(resolve({"model": model}))
-    work_for([stream], Batch.of([0.0], timestamps=[0]), [model]).at_once()
+    stream, batch = Stream.new(resolve({"model": model})), Batch.of([0.0], timestamps=[0])
+    stream.seconds_for(batch)
+    work_for([stream], batch, [model]).at_once()
     summarise(stream.addresses)
