@@ -2,7 +2,7 @@
 
 A call with one reading of one channel is common, and going through protobuf and NumPy's columns would be a
 tenth of its round trip. So the bytes that `columns` writes for it are filled in and read directly. Any
-other bytes are left to protobuf.
+other bytes, such as those of a request with a label, are left to protobuf.
 """
 
 import re
@@ -37,17 +37,16 @@ def write_batch(batch: Batch) -> bytes:
     return field(_READINGS, write_readings(batch))
 
 
-_NOTHING, _NEVER = np.zeros((1, 1)), np.zeros(1, np.int64)
-_UNTIMED = write_batch(Batch(_NOTHING))[:-8]
-_UTC, _LOCAL = (write_batch(Batch(_NOTHING, _NEVER, local))[:-18] for local in (False, True))
-"""What comes before the value."""
+# The heads: what comes before the 8 bytes of the value and the 10 of a timestamp's field.
+_UNTIMED = write_batch(Batch.of([0]))[:-8]
+_UTC, _LOCAL = (write_batch(Batch.of([0], [time]))[:-18] for time in (0, "2000-01-01"))
 _ONE_REQUEST = re.compile(
-    b"(?:%b|(%b|%b))"
-    % tuple(map(re.escape, (_UNTIMED, _UTC, _LOCAL)))
-    + rb"(.{7}[\0-\x45\x80-\xc5])"  # a value below 2**97, and so within MAX_MAGNITUDE
+    rb"(?:%b|(%b|%b))"
+    rb"(.{7}[\0-\x45\x80-\xc5])"  # a value below 2**97, and so within MAX_MAGNITUDE
     rb"(?(1)\x1a\x08(.{8}))"  # a timestamp, if the head says so
     rb"\x1a(.)\n\x20(\w{32})\x10([\x80-\xff]{0,8}[\0-\x7f])"  # the writer's length, id and sequence number
-    rb"\n([\0-\x7f])([ -~]*)",  # the name's length, and the name
+    rb"\n([\0-\x7f])([ -~]*)"  # the name's length, and the name
+    % (re.escape(_UNTIMED), re.escape(_UTC), re.escape(_LOCAL)),
     re.DOTALL,
 )
 
