@@ -59,3 +59,8 @@ def test_seconds_give_the_same_time_alone_and_in_a_column(kind):
     seconds = np.random.default_rng(0).uniform(0, 4e9, 200).astype(kind)
     alone = [Batch.of([1], [second]).times.item() for second in seconds]
     assert alone == Batch.of(np.ones(200), seconds).times.tolist()
+
+
+@pytest.mark.parametrize(("masked", "labels"), [(True, ()), (False, (3,))])
+def test_a_lone_masked_label_is_no_label(masked, labels):
+    assert Batch.of([1], labels=np.ma.array([3], mask=[masked])).labels == labels

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from .batch import Batch
 from .errors import InvalidInputError, LimitError
-from .labels import check_label_count
+from .labels import FIRST, check_label_count
 from .limits import MAX_LABELS
 from .messages import label_message, label_of
 from .observations import (
@@ -93,7 +93,9 @@ def read_readings(message: pb.Readings, limit: int) -> Batch:
     codes, labels = message.label_indexes, message.labels
     if codes or labels:
         check_label_count(len(labels))  # before the slow conversion
-        batch.codes, batch.labels = np.array(_column(codes), np.int32), tuple(map(label_of, labels))
+        batch.labels = tuple(map(label_of, labels))
+        lone = len(labels) == 1 == len(codes) and codes[0] == 0
+        batch.codes = FIRST if lone else np.array(_column(codes), np.int32)
     return batch.checked()
 
 

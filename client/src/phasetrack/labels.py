@@ -15,10 +15,15 @@ from .types import Label
 Coded: TypeAlias = tuple[NDArray[np.int32], Sequence[Label]]
 """Indexes, with -1 for no label, and the labels that they index. Neither may be changed."""
 
+FIRST = np.zeros(1, np.int32)
+"""The codes of one reading that has a label. Sharing them lets a tracker skip a conversion."""
+
 
 def encode_labels(column: Any) -> Coded:
     try:
         if isinstance(column, np.ndarray):
+            if column.shape == (1,):
+                return _of_one(column.tolist()[0])  # `item` would ignore a mask
             if column.size > 256 and (counted := _by_counting(column)):
                 return counted
             column = column.tolist()
@@ -38,7 +43,8 @@ def encode_labels(column: Any) -> Coded:
 
 @lru_cache(MAX_LABELS, typed=True)
 def _of_one(item: Any) -> Coded:
-    return _by_hashing([item])
+    codes, labels = _by_hashing([item])
+    return FIRST if labels else codes, labels
 
 
 def _by_hashing(items: list[Any]) -> Coded:

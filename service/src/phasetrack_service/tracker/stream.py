@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from phasetrack.batch import NO_CODES, Batch
 from phasetrack.errors import InvalidInputError, LimitError
-from phasetrack.labels import check_label_count, in_order
+from phasetrack.labels import FIRST, check_label_count, in_order
 from phasetrack.limits import MAX_HORIZON
 from phasetrack.observations import FORECAST, Observations
 from phasetrack.types import Change, History, Label, Phase, Settings
@@ -144,12 +144,12 @@ class Stream:
         codes, labels = batch.codes, batch.labels
         if not self.kind.takes(batch):
             return None
-        if not labels or (labels == self.labels and self.codes):
+        if not labels:
             return codes
         try:
-            if len(codes) == 1 == len(labels) and codes.item() == 0:
+            if codes is FIRST:
                 return _single(self.codes[labels[0]])
-            return self._codes_of(labels).take(codes)
+            return codes if labels == self.labels and self.codes else self._codes_of(labels).take(codes)
         except KeyError:
             return None
 
