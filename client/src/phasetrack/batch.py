@@ -36,12 +36,10 @@ class Batch(msgspec.Struct, gc=False):
         batch = cls(_rows(values))
         if timestamps is not None:
             batch.times, batch.local = encode_times(timestamps)
-            if len(batch.times) != len(batch.values):
-                raise batch._unequal("timestamps", batch.times)
+            batch._check_length("timestamps", batch.times)
         if labels is not None:
             batch.codes, batch.labels = encode_labels(labels)
-            if len(batch.codes) != len(batch.values):
-                raise batch._unequal("labels", batch.codes)
+            batch._check_length("labels", batch.codes)
         _check_values(batch.values)
         return batch
 
@@ -49,17 +47,16 @@ class Batch(msgspec.Struct, gc=False):
         """For columns that did not come through `of`."""
         _check_values(self.values)
         if len(self.times):
-            if len(self.times) != len(self.values):
-                raise self._unequal("timestamps", self.times)
+            self._check_length("timestamps", self.times)
             check_times(self.times)
         if len(self.codes) or self.labels:
-            if len(self.codes) != len(self.values):
-                raise self._unequal("labels", self.codes)
+            self._check_length("labels", self.codes)
             _check_labels(self.codes, self.labels)
         return self
 
-    def _unequal(self, name: str, column: NDArray[Any]) -> InvalidInputError:
-        return InvalidInputError(f"unequal lengths: {len(self.values)} values and {len(column)} {name}")
+    def _check_length(self, name: str, column: NDArray[Any]) -> None:
+        if len(column) != len(self.values):
+            raise InvalidInputError(f"unequal lengths: {len(self.values)} values and {len(column)} {name}")
 
     def __len__(self) -> int:
         return len(self.values)

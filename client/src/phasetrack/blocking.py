@@ -27,11 +27,7 @@ def _blocking(
 
 
 def _plain(method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]) -> Callable[Concatenate[Any, P], T]:
-    @wraps(method)
-    def call(self: Any, /, *arguments: P.args, **keywords: P.kwargs) -> T:
-        return finish(method(self._inner, *arguments, **keywords))
-
-    return call
+    return _blocking(method, lambda result: result)
 
 
 def _iterating(

@@ -135,9 +135,9 @@ class Ingest:
     async def _apply(self, entry: Entry, slots: Slots, work: Work) -> Answer:
         out = await self._workers.do(work)
         if work.growing:
-            name_of = dict(zip(work.streams, entry.names, strict=True))
+            slot_of = dict(zip(work.streams, slots.tolist(), strict=True))
             for stream in work.growing:
-                self._fleet.place(self._fleet.slots[name_of[stream]], stream)
+                self._fleet.place(slot_of[stream], stream)
         return self._note(entry, slots, Answer(out, work.streams[0].steps))
 
     def _note(self, entry: Entry, slots: Slots | int, answer: Answer) -> Answer:

@@ -111,8 +111,7 @@ class Gate:
         async def handle(request: bytes, context: Context) -> bytes:
             start = time.perf_counter()
             try:
-                if self._access.uses_tokens:
-                    self._authorise(context, writing)
+                self._authorise(context, writing)
                 response = at_once(request) if at_once and self.open else None
                 response = response or await self.run(context, weight_of(request) + extra, handler, request)
             except Exception as error:
@@ -131,8 +130,7 @@ class Gate:
         async def handle(request: Any, context: Context) -> None:
             start, client = time.perf_counter(), context.peer()
             try:
-                if self._access.uses_tokens:
-                    self._authorise(context, writing)
+                self._authorise(context, writing)
                 self._streams.take(client, 1)
                 try:
                     await self._ready.wait()
@@ -150,8 +148,9 @@ class Gate:
         return handle
 
     def _authorise(self, context: Context, writing: bool) -> None:
-        metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
-        self._access.check(bearer_token(metadata.get("authorization", "")), writing)
+        if self._access.uses_tokens:
+            metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
+            self._access.check(bearer_token(metadata.get("authorization", "")), writing)
 
     async def run(
         self, context: Context, weight: int, work: Callable[..., Awaitable[T]], *arguments: Any
@@ -162,10 +161,8 @@ class Gate:
         client = context.peer()
         self._queue.take(client, weight)
         try:
-            if not self.open:
-                await (
-                    self._ready.wait()
-                )  # this can be cancelled, or a server that fails to load could not end
+            if not self.open:  # this wait can be cancelled, or a server that fails to load could not end
+                await self._ready.wait()
             with _Uninterrupted(asyncio.current_task(self._loop)):
                 return await work(*arguments)
         finally:
