@@ -7,6 +7,7 @@ reference counting out.
 
 import hashlib
 import os
+import threading
 from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
@@ -35,6 +36,8 @@ def _cache_folder() -> str:
 
 
 _CACHE = _cache_folder()
+_SWAPPING = threading.Lock()
+"""numba takes its cache folder from a global, and a server makes models' kernels in several threads."""
 
 
 def cache_is_empty() -> bool:
@@ -43,11 +46,12 @@ def cache_is_empty() -> bool:
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
-    try:
-        return cast(F, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
-    finally:
-        numba.config.CACHE_DIR = theirs
+    with _SWAPPING:
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
+        try:
+            return cast(F, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
+        finally:
+            numba.config.CACHE_DIR = theirs
 
 
 def inner(function: F) -> F:
